@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 
 from git_reaper.checks.job import Job, clipped
+from git_reaper.checks.stacks import headline
 from git_reaper.languages.all_toolchains import linters
 from git_reaper.records.results import Frame, Result
 from git_reaper.records.text import one_line
@@ -58,6 +59,15 @@ def read(job: Job, warnings: bool) -> list[Result]:
                 # A file that is built twice, as for its tests, draws the same complaint twice.
                 found.setdefault((path, detail), _result(path, fields, detail))
     return sorted(found.values(), key=lambda result: (result.path, result.line))
+
+
+def not_compiled(job: Job, errors: list[Result]) -> Result:
+    """Stand for the tests that these errors of the compiler kept from being built."""
+    result = Result(id=job.whole_id, status="failed", kind="load")
+    result.message = "\n".join(error.message for error in errors[:5]) or headline(job.output)
+    result.detail = clipped("\n\n".join(error.detail for error in errors) or job.output)
+    result.frames = job.frames(frame for error in reversed(errors) for frame in error.frames)
+    return result
 
 
 def _by_package(output: str) -> dict[str, str]:

@@ -2,7 +2,9 @@
 
 import os
 import re
+import shlex
 
+from git_reaper.checks import diagnostics
 from git_reaper.checks.job import Job, clipped
 from git_reaper.checks.manifests import Manifests
 from git_reaper.checks.stacks import headline, places_in
@@ -11,6 +13,14 @@ from git_reaper.records.results import Result
 from git_reaper.sandbox.sandbox import Sandbox
 
 _BUILD = '"$TMPDIR/build"'
+CONFIGURE = f"cmake -S . -B {_BUILD}"
+_COMMAND = f"{CONFIGURE} && cmake --build {_BUILD} && ctest --test-dir {_BUILD} --no-tests=error"
+REFUSALS = [
+    r"No tests were found!!!",
+    r"  (?:Could NOT find |CMake \S+ or higher is required|No CMAKE_\w+_COMPILER could be).*",
+    r"  Could not find a package configuration file provided by.*",
+]
+_MOST_NAMES = 100
 _ENABLES_TESTS = re.compile(r"(?im)^\s*(?:enable_testing\s*\(|include\s*\(\s*CTest\b)")
 _ENTRY = re.compile(
     r"^ *\d+/\d+ Test +#\d+: (?P<name>.+?) \.+[ *]*(?P<status>[A-Z].*?)"
@@ -22,18 +32,29 @@ _ENTRY = re.compile(
 
 def test_commands(manifests: Manifests, _: Sandbox) -> Commands:
     if _ENABLES_TESTS.search(manifests.text("", "CMakeLists.txt")):
-        yield f"cmake -S . -B {_BUILD} && cmake --build {_BUILD} && ctest --test-dir {_BUILD}", ""
+        yield _COMMAND, ""
 
 
 def run(job: Job) -> list[Result]:
-    job.only = None
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", str(os.cpu_count() or 1))
-    job.execute(
-        job.check.command, {"CTEST_OUTPUT_ON_FAILURE": "1", "CMAKE_BUILD_PARALLEL_LEVEL": jobs}
-    )
-    if job.runs[-1].truncated:  # the list of tests may not be whole
+    variables = {"CTEST_OUTPUT_ON_FAILURE": "1", "CMAKE_BUILD_PARALLEL_LEVEL": jobs}
+    done = job.execute(job.check.command + _filter(job), variables)
+    if done.truncated:  # the list of tests may not be whole
         return []
-    return [_result(job, entry) for entry in _ENTRY.finditer(job.output)]
+    results = [_result(job, entry) for entry in _ENTRY.finditer(job.output)]
+    if done.status != 0 and not results and (errors := diagnostics.read(job, warnings=False)):
+        return [diagnostics.not_compiled(job, errors)]
+    return results
+
+
+def _filter(job: Job) -> str:
+    names = [result.id for result in job.only or []]
+    plain = all(re.fullmatch(r"[\w./:-]+", name) for name in names)
+    if not (plain and 0 < len(names) <= _MOST_NAMES and job.check.command == _COMMAND):
+        job.only = None
+        return ""
+    pattern = "|".join(name.replace(".", r"\.") for name in names)
+    return f" --no-tests=ignore -R {shlex.quote(f'^({pattern})$')}"
 
 
 def _result(job: Job, entry: re.Match[str]) -> Result:

@@ -4,6 +4,7 @@ import re
 
 from git_reaper.checks.configuration import SettingsFile
 from git_reaper.languages.c import ctest
+from git_reaper.languages.c.environment import CMakeEnvironment
 from git_reaper.languages.toolchain import Host, Toolchain
 
 CMAKE_FILES = ("CMakeLists.txt", ".cmake")
@@ -20,5 +21,9 @@ TOOLCHAIN = Toolchain(
     runners=[ctest.CTEST],
     test_commands=ctest.test_commands,
     settings=_settings,
-    host=Host(programs=("cc",), path_variables="PKG_CONFIG_PATH", caches={"CCACHE_DIR": "ccache"}),
+    refusals=ctest.REFUSALS,
+    environment=CMakeEnvironment,
+    host=Host(
+        programs=("cc", "cmake"), path_variables="PKG_CONFIG_PATH", caches={"CCACHE_DIR": "ccache"}
+    ),
 )
