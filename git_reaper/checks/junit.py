@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,13 +14,13 @@ from git_reaper.records.text import decode, encode
 _NEVER_REPORTS = {".git", "node_modules", ".venv", "venv", "site-packages", "debug", "vendor"}
 
 
-def written(job: Job) -> list[Result]:
+def written(job: Job, wanted: Callable[[Path], bool] = lambda _: True) -> list[Result]:
     """Read the reports that the command left in the scratch tree."""
     results = []
     for folder, folders, names in os.walk(job.root):
         folders[:] = sorted(set(folders) - _NEVER_REPORTS)
         for file in (Path(folder, name) for name in sorted(names) if name.endswith(".xml")):
-            if _is_report(job, file):
+            if wanted(file.relative_to(job.root)) and _is_report(job, file):
                 results += read(job, decode(file.read_bytes()))
     return results
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -60,6 +60,14 @@ class EnvironmentPart:
         return ()
 
     def variables(self, folder: str) -> dict[str, str]:
+        return {}
+
+    def derived_variables(self, given: Mapping[str, str]) -> dict[str, str]:
+        """Return the variables that are made from a command's others, such as its HOME."""
+        return {}
+
+    def home_files(self, caches: Path) -> dict[str, Node]:
+        """Describe what goes into a command's home folder, by path."""
         return {}
 
     def command(self, command: str) -> str:
@@ -137,6 +145,9 @@ class Environment:
             if Path(os.path.realpath(path.parent)) == path.parent and _can_be_folder(path.parent):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 restore(path, node)
+
+    def home_files(self, caches: Path) -> dict[str, Node]:
+        return {name: node for part in self.parts for name, node in part.home_files(caches).items()}
 
     def stamps(self) -> list[tuple[str, int, int]]:
         """Return values that change when the user installs a package or edits what is lent."""

@@ -5,6 +5,7 @@ import os
 import stat
 import sys
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -41,15 +42,16 @@ class PrivateDirs:
         restore(self.home, layout)
 
 
-def home_layout(policy: Policy) -> Node:
-    """Describe a home folder with a link to each readable part of the user's."""
+def home_layout(policy: Policy, files: Mapping[str, Node] = {}) -> Node:
+    """Describe a home folder with these files, and a link to each readable part of the user's."""
     home = Path.home().resolve()
     shown = [path for path, access in policy.rules.items() if access == "read"]
     own = cache_folder(), data_folder()
     paths = (p for p in (*shown, *policy.links) if home in p.parents)
     paths = (path for path in paths if not any(map(path.is_relative_to, own)))
     links: dict[tuple[str, ...], Node] = {p.relative_to(home).parts: Link(str(p)) for p in paths}
-    return nest({(".gitconfig",): _GIT_CONFIG, **links})
+    made = {tuple(name.split("/")): node for name, node in files.items()}
+    return nest({(".gitconfig",): _GIT_CONFIG, **made, **links})
 
 
 def _temporary_top() -> Path:

@@ -260,7 +260,7 @@ class Sandbox:
             self.environment.supply(private_dirs.caches)
             plugins = contents(self._plugins)
             if not self._live[private_dirs]:
-                private_dirs.reset_home(self._home)
+                private_dirs.reset_home(self._homes[private_dirs])
             self._live[private_dirs] += 1
         try:
             yield
@@ -290,6 +290,7 @@ class Sandbox:
         for part in self.environment.parts:
             programs += part.programs(folder)
             values |= part.variables(folder)
+            values |= part.derived_variables(values)
         values["PWD"] = str(self._scratch.path / folder)
         return variables.prepended(values, {"PATH": os.pathsep.join(map(str, programs))})
 
@@ -307,8 +308,11 @@ class Sandbox:
         return policy
 
     @cached_property
-    def _home(self) -> Node:
-        return home_layout(self._policy)
+    def _homes(self) -> dict[PrivateDirs, Node]:
+        return {
+            each: home_layout(self._policy, self.environment.home_files(each.caches))
+            for each in (self._checks, self._model)
+        }
 
     def _policy_for(self, private_dirs: PrivateDirs) -> Policy:
         policy = self._policy.copy()
