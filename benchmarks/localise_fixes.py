@@ -1,23 +1,27 @@
 #!/usr/bin/env python3
 """Where the function that a real fix changed stands among the suspects. No model is used.
 
-    localise_fixes.py CLONES HALF [--python PYTHON] [--most N]
+    localise_fixes.py CLONES HALF [--cases FILE] [--run | --python PYTHON] [--no-coverage]
 
-CLONES holds a clone of each repository in bugcases/fixes.json, and HALF is `tuning` or `unseen`.
+CLONES holds a clone of each repository in FILE, and HALF is `tuning` or `unseen`.
 Each case is the parent of a fix, with no history. The task is the fix's message and changelog
 entry, less the function's name unless it is public and the fix's tests spell it. "With a sample"
 adds the lines of those tests, as a report might quote the code that goes wrong.
 
-With --python, which must have pytest, the fix's test files are run instead, and there is no task.
-The tests that fail before the fix and pass after it are the targets. Each case is traced once,
-and the trace is kept in CLONES/.traces.
+With --run, the fix's tests are run instead, and there is no task. Set each clone up first, as its
+contributors do. FILE gives its command under "commands", where {files} stands for the fix's test
+files and {folders} for their folders. --python runs them with that Python's pytest. The tests
+that fail before the fix and pass after it are the targets. Each case is traced once, and the
+trace is kept in CLONES/.traces. --no-coverage ranks each case again, without its trace.
 """
 
 import argparse
 import json
 import os
 import pickle
+import posixpath
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -27,14 +31,17 @@ from typing import Any
 
 from git_reaper.app.lifecycle import new_run, reopen_context
 from git_reaper.app.opening import open_project
+from git_reaper.checks.commands import check_for
 from git_reaper.checks.job import Timeouts, Trace
+from git_reaper.checks.manifests import Manifests
 from git_reaper.checks.report import Report
 from git_reaper.checks.run_check import run_check
 from git_reaper.checks.runner import CheckRunner
 from git_reaper.checks.testfiles import TestFiles, is_test_path
 from git_reaper.index.index import Index
+from git_reaper.languages.source import language_of
 from git_reaper.locate.suspects import Locator
-from git_reaper.records.results import Check, Result
+from git_reaper.records.results import Result
 from git_reaper.records.runs import RunRequest
 from git_reaper.records.snapshots import Snapshot
 from git_reaper.records.suspects import Suspect
@@ -44,11 +51,13 @@ MANIFEST = Path(__file__).resolve().parent / "bugcases" / "fixes.json"
 CHANGELOG = re.compile(r"(?i)change|history|news|release")
 TRAILER = re.compile(r"(?m)^[\w-]+-by:.*|https?://\S+|:(?:issue|pr|user):`.*?`")
 LIMIT = 40.0  # seconds for one run of a fix's test files
+PYTEST = "-m pytest -q -p no:cacheprovider -o addopts= -o filterwarnings= -o minversion=7 {files}"
 
 
 @dataclass
 class Fix:
     context: RunContext
+    command: str | None  # runs the tests; without it, the case is put in prose
     commit: str
     path: str
     function: str
@@ -100,13 +109,13 @@ class Replay(CheckRunner):
         return {t: run for t, run in self._trace.items() if only is None or not t or t in only}
 
 
-def traced(fix: Fix, python: str) -> tuple[Report, list[Result], Trace]:
+def traced(fix: Fix, command: str) -> tuple[Report, list[Result], Trace]:
     store, runner = fix.context.store, fix.context.check_runner
     fixed, tree = store.tree_of(fix.commit), fix.unfixed()
-    files = [p for p in fix.test_paths() if p.endswith(".py") and p in store.files(fixed)]
-    options = "-q -p no:cacheprovider -o addopts= -o filterwarnings= -o minversion=7"
-    command = f"PYTHONPATH=src {python} -m pytest {options} {' '.join(files)}"
-    check = Check(command=command, runner="pytest")
+    files = [p for p in fix.test_paths() if language_of(p) and p in store.files(fixed)]
+    folders = sorted({f"./{posixpath.dirname(path)}" for path in files})
+    command = command.format(files=shlex.join(files), folders=shlex.join(folders))
+    check = check_for(command, Manifests(store, tree))
     job = replace(runner.job(check, tree), tracing=True, timeouts=Timeouts(LIMIT * 5, LIMIT / 4))
     report = runner.report_of(job, run_check(job))
     if not (failures := [result for result in report.failures if result.kind == "test"]):
@@ -133,29 +142,36 @@ def locator(fix: Fix, report: Report, targets: list[Result], trace: Trace, task:
     return Locator(snapshot, verifier, Replay(tree, trace), index, task, "")
 
 
-def trials(fix: Fix, python: str | None, traces: Path) -> Iterator[tuple[str, Locator]]:
-    if not python:
+def trials(fix: Fix, traces: Path, no_coverage: bool) -> Iterator[tuple[str, Locator]]:
+    if not fix.command:
         report = Report(tree=fix.context.store.tree_of(f"{fix.commit}^"), whole=False)
         for kind, task in fix.tasks().items():
             yield kind, locator(fix, report, [], {}, task)
         return
     if not (kept := traces / fix.commit).exists():
-        kept.write_bytes(pickle.dumps(traced(fix, python)))
+        kept.write_bytes(pickle.dumps(traced(fix, fix.command)))
     report, targets, trace = pickle.loads(kept.read_bytes())
-    if targets:
-        report.tree, report.seconds = fix.unfixed(), 0
-        for result in report.results.values():
-            result.seconds = 0  # the times are those of a traced run
-        yield "failing test", locator(fix, report, targets, trace, "")
+    if not targets:
+        print(f"{fix.commit} is left out: no test goes from failing to passing", flush=True)
+        return
+    report.tree, report.seconds = fix.unfixed(), 0
+    for result in report.results.values():
+        result.seconds = 0  # the times are those of a traced run
+    yield "failing test", locator(fix, report, targets, trace, "")
+    if no_coverage:
+        yield "no coverage", locator(fix, report, targets, {}, "")
 
 
-def fixes(clones: Path, half: str, most: int) -> Iterator[Fix]:
+def fixes(clones: Path, args: argparse.Namespace) -> Iterator[Fix]:
     os.environ |= {"XDG_DATA_HOME": f"{clones}/.data", "XDG_CACHE_HOME": f"{clones}/.cache"}
-    for name, rows in json.loads(MANIFEST.read_text())[half].items():
+    cases = json.loads(args.cases.read_text())
+    for name, rows in cases[args.half].items():
+        command = args.python and f"PYTHONPATH=src {args.python} {PYTEST}"
+        command = cases["commands"][name] if args.run else command
         project = open_project(clones / name.partition("/")[2])
         run = new_run(project, "fix", RunRequest(flags={"test": ["true"], "model": "none"}))
         with reopen_context(project, run) as context:
-            yield from (Fix(context, *row.split()) for row in rows[:most])
+            yield from (Fix(context, command, *row.split()) for row in rows[: args.most])
 
 
 def summary(kind: str, ranks: list[int | None]) -> str:
@@ -170,13 +186,19 @@ def main() -> None:
     )
     parser.add_argument("clones", type=Path)
     parser.add_argument("half", choices=["tuning", "unseen"])
-    parser.add_argument("--python", help="locate from failing tests, run by this Python")
+    parser.add_argument("--cases", type=Path, default=MANIFEST, metavar="FILE")
+    tests = parser.add_mutually_exclusive_group()
+    tests.add_argument("--run", action="store_true", help="locate from failing tests")
+    tests.add_argument("--python", help="locate from failing tests, run by this Python")
+    parser.add_argument("--no-coverage", action="store_true", help="also rank without the trace")
     parser.add_argument("--most", type=int, default=100, help="cases from each repository")
     args = parser.parse_args()
+    if args.run and "commands" not in json.loads(args.cases.read_text()):
+        parser.error(f"{args.cases} gives no commands. For Python's cases, use --python.")
     (traces := args.clones.resolve() / ".traces").mkdir(exist_ok=True)
     ranks = defaultdict(list)
-    for fix in fixes(args.clones.resolve(), args.half, args.most):
-        for kind, case in trials(fix, args.python, traces):
+    for fix in fixes(args.clones.resolve(), args):
+        for kind, case in trials(fix, traces, args.no_coverage):
             ranks[kind].append(rank := fix.rank(case.suspects()))
             print(f"{fix.commit} {kind:14} {rank or '-':>2} {fix.path} {fix.function}", flush=True)
     for kind in ranks:
