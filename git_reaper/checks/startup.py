@@ -8,6 +8,7 @@ from git_reaper.languages.all_toolchains import toolchains
 from git_reaper.records.results import Result
 from git_reaper.records.text import one_line
 
+_ADVICE = "Install what is missing, or name the right command with"
 _REFUSALS = [
     r"(?:\S*sh|env|g?make(?:\[\d+\])?): .*(?:not found|No such file or directory).*",
     r"\S*sh: .*(?:Permission denied|[Ss]yntax error|unexpected EOF|cannot open|can't cd).*",
@@ -23,14 +24,18 @@ def require_start(job: Job, results: list[Result]) -> None:
     if reason := job.sandbox.explain(job.output):
         raise UsageError(f"`{job.check}` cannot run. {reason}")
     patterns = [*_REFUSALS, *(line for toolchain in toolchains() for line in toolchain.refusals)]
-    refusal = re.search(f"^(?:{'|'.join(patterns)})", job.output, re.M)
-    if refusal or done.status in (126, 127):
-        cause = one_line(refusal[0] if refusal else job.output[-300:]).rstrip(".")
-        advice = "Install what is missing, or name the right command with"
-        raise UsageError(
-            f"`{one_line(str(job.check))}` cannot start: {cause}.",
-            Remedy(
-                f"{advice} --test or `git config reaper.test`.",
-                f"{advice} `git config reaper.test`.",
-            ),
-        )
+    advised = [pair for toolchain in toolchains() for pair in toolchain.advised_refusals.items()]
+    for pattern, advice in [*advised, ("|".join(patterns), _ADVICE)]:
+        if refusal := re.search(f"^(?:{pattern})", job.output, re.M):
+            raise _cannot_start(job, refusal.groupdict().get("cause") or refusal[0], advice)
+    if done.status in (126, 127):
+        raise _cannot_start(job, job.output[-300:], _ADVICE)
+
+
+def _cannot_start(job: Job, cause: str, advice: str) -> UsageError:
+    return UsageError(
+        f"`{one_line(str(job.check))}` cannot start: {one_line(cause, 300).rstrip('.')}.",
+        Remedy(
+            f"{advice} --test or `git config reaper.test`.", f"{advice} `git config reaper.test`."
+        ),
+    )

@@ -87,6 +87,8 @@ class Toolchain:
     stacks: Sequence[Stack] = ()
     library_paths: str = ""  # a pattern for the folders that hold other people's code
     refusals: Sequence[str] = ()  # patterns for the lines that say that a command cannot start
+    # More such patterns, each with the next step, which the way to name a command completes.
+    advised_refusals: Mapping[str, str] = field(default_factory=dict)
     missing_package: str = ""  # a pattern for an import's failure, whose group is the name
     declaring_files: str = ""  # a pattern for the files that would ask for that package
 

@@ -23,7 +23,6 @@ _PASSING = re.compile(
     r"|(.*_)?(WINDOW|TAB|PANE|PROFILE|STARTUP|INVOCATION|TILIX)_ID"
 )
 _UNATTENDED = {
-    "NO_COLOR": "1",
     "TERM": "dumb",
     "PAGER": "cat",
     "GIT_EDITOR": "true",

@@ -35,6 +35,8 @@ _LINTER_SETTINGS = {  # the tool's own settings files, and its section in shared
 }
 _SHARED = ("pyproject.toml", "setup.cfg")
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "setup.py")
+_TEST_SCRIPTS = ("runtests.py", "run_tests.py", "tests/runtests.py")
+_DJANGO_SETTINGS = re.compile(r"""(?:DJANGO_SETTINGS_MODULE *= *|--settings[= ])["']?(\w[\w.]*)""")
 _PYTHON_TEST = re.compile(r"(?:^|/)(?:test_?[^/]*|[^/]*_test)\.py$")
 
 
@@ -58,6 +60,10 @@ def _python_project(
         yield _pytest(sandbox), folder
     elif sites := [site for site in manifests.folders_with("manage.py") if within(site, folder)]:
         yield from ((f"{python_name(sandbox)} manage.py test --noinput", site) for site in sites)
+    elif script := next((name for name in _TEST_SCRIPTS if manifests.has(folder, name)), None):
+        yield f"{python_name(sandbox)} {script}", folder
+    elif settings := _DJANGO_SETTINGS.search(declared):
+        yield f"{python_name(sandbox)} -m django test --noinput --settings={settings[1]}", folder
     elif _needs_pytest(sample := manifests.text("", *tests[:8])) or _has_pytest(sandbox):
         if re.search(r"def test|TestCase|pytest", sample):
             yield _pytest(sandbox), folder

@@ -2,27 +2,38 @@
 
 import hashlib
 import posixpath
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from git_reaper.checks.manifests import Manifests
 from git_reaper.errors import UsageError
 from git_reaper.languages.python import imports, interpreters
+from git_reaper.languages.python.extensions import (
+    Build,
+    Extensions,
+    find_extensions,
+    own_setuptools,
+)
 from git_reaper.languages.python.interpreters import Interpreter
 from git_reaper.languages.python.thin_venv import ThinVenv
 from git_reaper.records.text import encode
+from git_reaper.repo.files import remove
 from git_reaper.repo.replica import Replica
 from git_reaper.repo.store import Store
 from git_reaper.sandbox.environment import Environment, EnvironmentPart
 from git_reaper.sandbox.included import folders_of, watched
-from git_reaper.sandbox.layout import Link, Node
+from git_reaper.sandbox.layout import Copy, Link, Node
 from git_reaper.sandbox.relocation import Relocation
-from git_reaper.sandbox.sandbox import Sandbox
+from git_reaper.sandbox.sandbox import Completed, Sandbox
 
 PYTHON = "python"  # in an install's folder: a virtual environment with only the new packages
 _INSTALLABLE = ("pyproject.toml", "setup.py", "setup.cfg")
 _PYTHON_PROJECT = (*_INSTALLABLE, "requirements.txt", "manage.py")
+# Where setuptools-scm, hatch-vcs and the like are told to write the version at an install.
+_VERSION_FILE = re.compile(r"""\b(?:write_to|version[_-]file)["']? *[=:] *["']([\w./-]+\.py)["']""")
 _NOT_THE_PRODUCT = {"test", "tests", "testing", "doc", "docs", "examples", "scripts", "benchmarks"}
 
 
@@ -48,6 +59,8 @@ class PythonEnvironment(EnvironmentPart):
         self._local = self._local_venvs()
         self._interpreters = self._find_interpreters()
         self.venvs: dict[Interpreter, ThinVenv] = {}
+        self.builds: dict[str, Build | Completed] = {}  # of compiled modules, by their sources
+        remove(shared.scratch.cache / "extensions")
 
     def moves(self) -> dict[Path, Path]:
         moves = {interpreter.prefix: interpreter.prefix for interpreter in self._interpreters}
@@ -65,17 +78,23 @@ class PythonEnvironment(EnvironmentPart):
 
     def supplies(self) -> dict[str, Node]:
         ignored = filter(self.shared.is_ignored, self._local)
-        return {name: Link(str(self._stand_in(self._local[name]))) for name in ignored}
+        venvs = {name: Link(str(self._stand_in(self._local[name]))) for name in ignored}
+        built = {name: copy for each in self.extensions for name, copy in each.lent.items()}
+        return {**venvs, **built, **self._version_files}
 
     def borrowed(self) -> Iterator[Path]:
         for interpreter in self._interpreters:
             yield from self._thin_venv(interpreter, []).borrowed()
+        if self.extensions:
+            yield from own_setuptools()
 
     def watched(self) -> Iterator[Path]:
         for interpreter in self._interpreters:
             yield from (interpreter.executable, *interpreter.sites)
         for path in sorted({path for venv in self.venvs.values() for path in venv.others}):
             yield from watched(path)
+        yield from (file for each in self.extensions for file in each.users_build.values())
+        yield from (copy.source for copy in self._version_files.values())
 
     def programs(self, folder: str) -> list[Path]:
         return [venv.programs] if (venv := self.venv_for(folder)) else []
@@ -111,19 +130,42 @@ class PythonEnvironment(EnvironmentPart):
             if folder in sources and name not in _NOT_THE_PRODUCT | sys.stdlib_module_names
         }
 
+    @cached_property
+    def extensions(self) -> list[Extensions]:
+        folders = sorted(self.shared.folders_with(_INSTALLABLE))
+        projects = {folder: found for folder in folders if (found := self.interpreter_for(folder))}
+        return list(find_extensions(self.shared, projects, self.packages))
+
+    @cached_property
+    def _version_files(self) -> dict[str, Copy]:
+        manifests = Manifests(self.shared.scratch.store, self.shared.scratch.tree)
+        names = (
+            posixpath.normpath(posixpath.join(folder, name))
+            for folder in manifests.folders_with(*_INSTALLABLE)
+            for name in _VERSION_FILE.findall(manifests.text(folder, *_INSTALLABLE))
+        )
+        # A repository must not name some other ignored file, which may hold secrets.
+        files = {n: self.shared.root / n for n in names if "version" in posixpath.basename(n)}
+        return {
+            name: Copy(file)
+            for name, file in files.items()
+            if self.shared.is_ignored(name) and file.is_file() and file.resolve() == file
+            if file.is_relative_to(self.shared.root)
+        }
+
     def venv_for(self, folder: str) -> ThinVenv | None:
-        interpreter = self._interpreter_for(folder)
+        interpreter = self.interpreter_for(folder)
         return self.venvs.get(interpreter) if interpreter else None
 
     def spare_venv(self, folder: str, install: Path) -> ThinVenv | None:
         """Describe an environment that has what `folder` has, and takes new packages itself."""
-        if not (interpreter := self._interpreter_for(folder)):
+        if not (interpreter := self.interpreter_for(folder)):
             return None
         venv = self._thin_venv(interpreter, self.shared.installs)
         venv.path = self._layer(install, interpreter)
         return venv
 
-    def _interpreter_for(self, folder: str) -> Interpreter | None:
+    def interpreter_for(self, folder: str) -> Interpreter | None:
         """Return that of the nearest project around a folder, or else the main one."""
         for place in (Path(folder), *Path(folder).parents)[:-1]:
             for name, interpreter in self._local.items():
@@ -132,10 +174,11 @@ class PythonEnvironment(EnvironmentPart):
         return next(iter(self._interpreters), None)
 
     def _local_venvs(self) -> dict[str, Interpreter]:
+        folders = {"", *self.shared.folders_with(_PYTHON_PROJECT)}
+        return self._uncommitted(interpreters.venvs_in(self.shared.root, folders))
+
+    def _uncommitted(self, found: dict[str, Interpreter]) -> dict[str, Interpreter]:
         """One that is committed is left out: a cloned repository must not open up any folder."""
-        found = interpreters.venvs_in(
-            self.shared.root, {"", *self.shared.folders_with(_PYTHON_PROJECT)}
-        )
         store = self.shared.scratch.store
         if found and isinstance(store.repository, Replica):  # it may have been committed since
             store = Store(store.repository.lender)
@@ -152,8 +195,16 @@ class PythonEnvironment(EnvironmentPart):
         uses_python = any(path.endswith(".py") for path in self.shared.files)
         nested = list(self._local.values())
         if not found and len(nested) != 1 and uses_python:
-            found += filter(None, [interpreters.usual_interpreter(self.shared.root)])
+            found += filter(None, [self._usual_interpreter()])
         return list(dict.fromkeys((*found, *nested)))
+
+    def _usual_interpreter(self) -> Interpreter | None:
+        """Someone who has only ever run tox or nox has the dependencies nowhere else."""
+        usual = interpreters.usual_interpreter(self.shared.root)
+        made = self._uncommitted(interpreters.tox_venvs_in(self.shared.root))
+        if not made or (usual and interpreters.is_set_up_for(usual, self.shared.root)):
+            return usual
+        return next(iter(made.values()))
 
     def _stand_in(self, interpreter: Interpreter) -> Path:
         return (
@@ -169,6 +220,12 @@ class PythonEnvironment(EnvironmentPart):
         path = self._stand_in(interpreter)
         layers = [self._layer(install, interpreter) for install in installs]
         layers = [layer for layer in layers if (layer / interpreter.library).is_dir()]
+        modules = self.packages | {
+            posixpath.basename(name): self.shared.scratch.path / each.folder
+            for each in self.extensions
+            for name in each.lent
+            if posixpath.dirname(name) == each.folder
+        }
         return ThinVenv(
-            interpreter, path, self.shared.relocation, self.packages, self.shared.plugins, layers
+            interpreter, path, self.shared.relocation, modules, self.shared.plugins, layers
         )

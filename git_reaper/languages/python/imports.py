@@ -36,6 +36,12 @@ def probe(command: str, packages: Collection[str], python: str) -> str | None:
     return shlex.join(["env", *given[:at], program, "-c", _FIND, start, *names])
 
 
+def only_runs_python(command: str) -> bool:
+    """Say whether a command has no step of its own in which it could build anything."""
+    names = (Path(word).name for word in words(command))
+    return not re.search(r"[;&\n]", command) and any(map(_PYTHON_PROGRAM.fullmatch, names))
+
+
 def origins(output: str) -> list[str]:
     return re.findall(f"^{_MARK}(.+)$", output, re.MULTILINE)
 

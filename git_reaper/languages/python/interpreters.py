@@ -4,11 +4,14 @@ import base64
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from importlib.metadata import Distribution
 from pathlib import Path
+from urllib.request import url2pathname
 
 import platformdirs
 
@@ -16,6 +19,7 @@ from git_reaper.records.text import decode, encode
 
 PROGRAMS = "Scripts" if os.name == "nt" else "bin"
 _VENV_NAMES = (".venv", "venv", "env", ".env")
+_TEST_VENV = re.compile(r"(?:py|py3\d*|3\.\d+|tests?|unit)(?![a-z])")
 _DESCRIBE = """\
 import json, site, sys
 sites = [site.getusersitepackages(), *site.getsitepackages()]
@@ -32,6 +36,11 @@ class Interpreter:
     programs: tuple[Path, ...]  # folders of console scripts
     virtual: bool = True
     shimmed: bool = False  # found through a version manager's script
+
+    @property
+    def version(self) -> tuple[int, ...]:
+        found = re.search(r"^version\w* *= *(\d+)\.(\d+)", self.config, re.MULTILINE)
+        return tuple(map(int, found.groups())) if found else ()
 
 
 def venv_at(prefix: Path) -> Interpreter | None:
@@ -50,6 +59,33 @@ def venvs_in(root: Path, folders: Iterable[str]) -> dict[str, Interpreter]:
     """Return the virtual environments in these folders of a work tree, by repository path."""
     names = (Path(folder, name).as_posix() for folder in sorted(folders) for name in _VENV_NAMES)
     return {name: venv for name in names if (venv := venv_at(root / name))}
+
+
+def tox_venvs_in(root: Path) -> dict[str, Interpreter]:
+    """Return those that tox and nox have made to run tests in, the most recent first."""
+    made = (path for tool in (".tox", ".nox") for path in (root / tool).glob("*/pyvenv.cfg"))
+    folders = (path.parent for path in sorted(made, key=os.path.getmtime, reverse=True))
+    return {
+        folder.relative_to(root).as_posix(): venv
+        for folder in folders
+        if _TEST_VENV.match(folder.name) and (venv := venv_at(folder))
+    }
+
+
+def installed_from(interpreter: Interpreter, root: Path) -> Iterator[tuple[Path, Distribution]]:
+    """Yield what was installed from a folder or an archive in this work tree, with that path."""
+    for site in interpreter.sites:
+        for record in site.glob("*.dist-info/direct_url.json"):
+            if url := re.search(r'"url": *"file://([^"]+)"', decode(record.read_bytes())):
+                origin = Path(os.path.realpath(url2pathname(url[1])))
+                if origin.is_relative_to(root):
+                    yield origin, Distribution.at(record.parent)
+
+
+def is_set_up_for(interpreter: Interpreter, root: Path) -> bool:
+    """Say whether the user chose this environment, or installed the project into it."""
+    chosen = interpreter.prefix in _managed(root) or (interpreter.prefix / "conda-meta").is_dir()
+    return chosen or any(installed_from(interpreter, root))
 
 
 def named_by(paths: Iterable[Path]) -> list[Interpreter]:

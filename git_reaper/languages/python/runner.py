@@ -11,6 +11,7 @@ from git_reaper.checks import junit
 from git_reaper.checks.job import MOST_RESTARTS, Job, clipped
 from git_reaper.checks.stacks import places_in
 from git_reaper.languages.python.environment import PythonEnvironment
+from git_reaper.languages.python.rebuild import lend_extensions
 from git_reaper.languages.toolchain import Runner
 from git_reaper.records.results import Result
 
@@ -42,6 +43,7 @@ def launch(job: Job, forks: bool = False) -> ProbeCommand:
 
     The sandbox removes the probe after the command, so launch again for the next.
     """
+    lend_extensions(job)
     package = "probe.forks" if forks else "probe"
     for name in {"probe", package}:
         for file in resources.files(f"{__package__}.{name}").iterdir():
@@ -63,6 +65,10 @@ def launch(job: Job, forks: bool = False) -> ProbeCommand:
 
 def run(job: Job) -> list[Result]:
     """Start again after a test that took the process down, so that the others get results."""
+    if failure := lend_extensions(job):
+        job.runs.append(failure)
+        job.output, job.only = failure.output, None
+        return []
     stream = ProbeStream()
     for _ in range(MOST_RESTARTS):
         start, name = launch(job), job.temporary(".jsonl")

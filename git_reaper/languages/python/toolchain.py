@@ -7,9 +7,14 @@ from git_reaper.checks.configuration import SettingsFile, picked
 from git_reaper.languages.python import detect, runner
 from git_reaper.languages.python.environment import PythonEnvironment, check_imports
 from git_reaper.languages.python.installation import PythonInstallation, choose_installer
+from git_reaper.languages.python.rebuild import CANNOT_REBUILD
 from git_reaper.languages.toolchain import Host, Stack, Toolchain
 
 _TEST_TOOLS = ("pytest", "coverage", "tox")
+_NOT_INSTALLED = (
+    r"\s*ERROR: No matching distribution found.*"
+    r"|.*(?:Network connectivity is disabled|because the network was disabled).*"
+)
 _LINTERS = ("mypy", "pyright", "basedpyright", "ruff", "flake8")
 
 
@@ -53,8 +58,14 @@ TOOLCHAIN = Toolchain(
         r".*(?:error: unrecognized arguments|ERROR: (?:file or directory )?not found).*",
         r"ERROR: (?:Missing required plugins|Unknown config option|Wrong expression).*",
         r".*(?:Start directory is not importable|Couldn't import Django).*",
-        r"\s*ERROR: No matching distribution found.*",
+        # tox gives a time for `cmd` once it has reached the project's commands.
+        r"\A(?![\s\S]*\+cmd\[)[\s\S]*^ +(?P<cause>\S+: (?:FAIL code \S+|SKIP) \([\d.]+ seconds\))",
     ],
+    advised_refusals={
+        f"{CANNOT_REBUILD} .*": "Build it again yourself, or put the build first in",
+        _NOT_INSTALLED: "It installs packages, which needs the network. Run it once yourself, then"
+        " give no test command, or one that installs nothing (`.tox/py/bin/python -m pytest`), in",
+    },
     missing_package=r"""No module named ['"](\w[\w-]*)""",
     declaring_files=r"[\w-]*requirements[^/]*(?:/[^/]+)?\.(?:txt|in)|pyproject\.toml"
     r"|setup\.(?:py|cfg)|Pipfile|tox\.ini",
