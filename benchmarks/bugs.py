@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
-"""Runs bug cases for git reaper, each of its strategies alone, Aider and mini-swe-agent.
+"""Runs bug cases for git reaper, Aider and mini-swe-agent.
 
-All have the same model, time limit and judge, and calls and tokens are counted at a proxy. Reaper
-takes every case. The others take ten: the first released and the first injected case of each of
-the manifest's first five packages that have one. Each run is appended to the results as it ends,
-and runs that are there are skipped. Needs Linux with bubblewrap, and uv to install the peers.
+All have the same model, time limit and judge, and calls and tokens are counted at a proxy. Each run
+is appended to the results as it ends, and runs that are there are skipped. Needs Linux with
+bubblewrap, and uv to install the peers.
 
 A GGUF file is served by a new llama.cpp process for each run, so that no run inherits a prompt
 cache or a reply that is still being written. A server named by --endpoint keeps its cache.
@@ -21,6 +20,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import relay
 from contestants import CONTESTANTS, PACKAGES, Arena, Unmeasured, install
 from meter import Meter
 from standings import Entry, line, report
@@ -28,7 +28,7 @@ from standings import Entry, line, report
 from git_reaper.errors import ReaperError
 from git_reaper.model.compatible import Compatible
 from git_reaper.model.discovery import choose, stock_at
-from git_reaper.model.embedded import running_engine, window_for
+from git_reaper.model.embedded import running_engine
 from git_reaper.sandbox import bubblewrap
 from git_reaper.settings import Settings
 
@@ -36,29 +36,9 @@ CASES = Path(__file__).resolve().parent / "bugcases"
 sys.path.insert(0, str(CASES))
 import bugcases  # noqa: E402
 
-OF_EACH_KIND = 5
-USUAL = ("reaper", "aider", "mini", "search", "rewrite", "agent")
-FIRST = ("reaper", "aider", "aider-diff", "mini")
+USUAL = ("reaper", "aider", "mini")
+WINDOW = 16384  # tokens, for a GGUF file
 IDENTITY = {"user.name": "bugcases", "user.email": "bug@cases.invalid"}
-
-
-def subset(cases: dict[str, bugcases.Case]) -> list[str]:
-    """The kinds alternate, so that a pass that is cut short has both."""
-    firsts: dict[str, dict[str, str]] = {"released": {}, "injected": {}}
-    for name, case in cases.items():
-        firsts.get(case["kind"], {}).setdefault(case["package"], name)
-    chosen = {name for found in firsts.values() for name in [*found.values()][:OF_EACH_KIND]}
-    return [name for name in cases if name in chosen]
-
-
-def plan(cases: dict[str, bugcases.Case], options: argparse.Namespace) -> list[tuple[str, str]]:
-    """The comparison with the peers comes first, then reaper's other cases, then its strategies."""
-    few = options.case or subset(cases)
-    every = few if options.case or options.subset else list(cases)
-    runs = [(name, who) for name in few for who in FIRST]
-    runs += [(name, "reaper") for name in every]
-    runs += [(name, who) for name in few for who in CONTESTANTS]
-    return [(name, who) for name, who in dict.fromkeys(runs) if who in options.only]
 
 
 @contextmanager
@@ -68,10 +48,12 @@ def served(options: argparse.Namespace) -> Iterator[Meter | None]:
         return
     with ExitStack() as stack:
         url, key = options.endpoint, os.environ.get("REAPER_API_KEY", "")
+        if options.played:
+            url = stack.enter_context(relay.serving(options.played))
         settings = Settings.from_config([("reaper.model", options.model)] if url else [])
         if not url:
-            file = Path(options.model).resolve()
-            engine = running_engine(file, window_for([file], settings), lambda: None)
+            file, command = Path(options.model).resolve(), shlex.split(options.engine)
+            engine = running_engine(file, WINDOW, lambda: None, command)
             url, key = stack.enter_context(engine)
         server = choose(stock_at(url, settings.model, lambda: None, key), settings)
         if not isinstance(server, Compatible):
@@ -96,16 +78,17 @@ def prepare(case: bugcases.Case, place: Path, options: argparse.Namespace) -> Ar
         faulty_files=list(built["gold"]),
         seconds=options.seconds,
         peers=options.peers,
-        withheld=[CASES, bugcases.CACHE / "sdists", *filter(None, [options.keep])],
+        reaper=options.reaper,
+        withheld=[CASES, bugcases.CACHE / "sdists", *filter(None, [options.keep, options.played])],
     )
 
 
-def reproduce(arena: Arena, entry: Entry) -> None:
+def reproduce(arena: Arena) -> None:
     clean = {"PYTHONDONTWRITEBYTECODE": "1", "PYTEST_ADDOPTS": "-p no:cacheprovider"}
     done = arena.confined(shlex.split(arena.short_tests), bugcases.TIMEOUT_SECONDS, (), clean)
     if done.status != 1:
         raise Unmeasured(f"The tests do not fail as they should:\n{done.output[-1500:]}")
-    arena.failure, entry.suite_seconds = done.output, round(done.seconds, 2)
+    arena.failure = done.output
 
 
 def judge(arena: Arena, entry: Entry, manifest: Path) -> None:
@@ -117,8 +100,8 @@ def judge(arena: Arena, entry: Entry, manifest: Path) -> None:
     if '"solved"' not in done.output:
         raise Unmeasured(f"The judge failed:\n{done.output[-1500:]}")
     verdict = json.loads(done.output[done.output.index("{\n") :])
-    entry.fixed, entry.matches = verdict["solved"], verdict["matches_gold"]
-    entry.changed_files, entry.tests_touched = verdict["changed_files"], verdict["tests_touched"]
+    entry.fixed, entry.passes_upstream = verdict["right"], verdict["solved"]
+    entry.matches, entry.changed_files = verdict["matches_gold"], verdict["changed_files"]
 
 
 def count(meter: Meter, began: float, entry: Entry) -> None:
@@ -126,7 +109,6 @@ def count(meter: Meter, began: float, entry: Entry) -> None:
         raise Unmeasured(str(meter.faults[0]))
     if calls := meter.calls:
         entry.model_calls, entry.first_request = len(calls), round(calls[0].began - began, 2)
-        entry.cached_at_first = calls[0].cached_tokens
     for name in ("input_tokens", "output_tokens", "cached_tokens"):
         setattr(entry, name, sum(getattr(call, name) for call in calls))
     entry.calls_cut_off = sum(call.ending == "cut off" for call in calls)
@@ -135,11 +117,13 @@ def count(meter: Meter, began: float, entry: Entry) -> None:
 
 def measure(case: bugcases.Case, who: str, options: argparse.Namespace) -> Entry:
     entry = Entry(task=case["id"], kind=case["kind"], contender=who, conditions=conditions(options))
+    entry.given = case["given"]
     with tempfile.TemporaryDirectory() as place:
         if options.keep:
             place = tempfile.mkdtemp(prefix=f"{case['id']}.{who}.", dir=options.keep)
         arena = prepare(case, Path(place).resolve(), options)
-        reproduce(arena, entry)
+        if entry.given == "test":
+            reproduce(arena)
         with served(options) as meter:
             CONTESTANTS[who](arena, meter, entry)
         if meter:
@@ -164,7 +148,8 @@ def run_all(options: argparse.Namespace, entries: list[Entry]) -> int:
         if any(who.startswith(name) for who in options.only):
             install(name, options.peers)
     done = {(entry.task, entry.contender) for entry in entries}
-    runs, missed = [run for run in plan(cases, options) if run not in done], 0
+    planned = [(name, who) for name in options.case or cases for who in options.only]
+    runs, missed = [run for run in planned if run not in done], 0
     for number, (name, who) in enumerate(runs, 1):
         try:
             entries.append(entry := measure(cases[name], who, options))
@@ -190,21 +175,29 @@ def parse_options() -> argparse.Namespace:
     add("--report", action="store_true", help="run nothing, and print what is there")
     add("--model", help="a GGUF file, a name at --endpoint, or `none`")
     add("--endpoint", metavar="URL", help="a running llama.cpp server, ending in /v1")
-    add("--only", nargs="+", choices=CONTESTANTS, default=USUAL, help="default: all but aider-diff")
-    add("--subset", action="store_true", help="keep reaper to the ten cases too")
-    add("--case", action="append", metavar="ID", help="repeatable; these cases for everyone")
+    add("--engine", default="", metavar="COMMAND", help="a llama-server for the GGUF file")
+    add("--played", type=full, metavar="DIR", help="hand each prompt to a player; see relay.py")
+    add("--only", nargs="+", choices=CONTESTANTS, default=USUAL, help="default: %(default)s")
+    own = Path(sys.executable).with_name("git-reaper")
+    add("--reaper", type=full, default=own, metavar="PATH", help="another build's command")
+    add("--case", action="append", metavar="ID", help="repeatable; only these cases")
     add("--seconds", type=float, default=180, help="the limit for each run; default: 180")
-    add("--manifest", type=full, default=CASES / "dev.json")
+    add("--manifest", type=full, default=CASES / "reports/open.json")
     add("--peers", type=full, default=bugcases.CACHE / "peers", metavar="DIR", help="their venvs")
     add("--keep", type=full, metavar="DIR", help="keep each run's repository and log here")
     options = parser.parse_args()
+    if options.played:
+        options.model = relay.NAME
     if not options.report and (problem := problem_with(options)):
         parser.error(problem)
     return options
 
 
 def problem_with(options: argparse.Namespace) -> str | None:
-    if options.model == "none":
+    if options.played:
+        if len(options.only) > 1:
+            return "each tool needs a fresh player, so name one with --only"
+    elif options.model == "none":
         if not set(options.only) <= {"reaper", "search"}:
             return "with no model, add --only reaper"
     elif not options.model or not (options.endpoint or Path(options.model).is_file()):
@@ -221,13 +214,15 @@ def main() -> int:
     options = parse_options()
     if not options.report:
         options.results.touch()
-        if options.keep:
-            options.keep.mkdir(parents=True, exist_ok=True)
+        for folder in filter(None, [options.keep, options.played]):
+            folder.mkdir(parents=True, exist_ok=True)
     entries = [Entry.from_json(row) for row in options.results.read_text().splitlines()]
     try:
         status = 0 if options.report else min(run_all(options, entries), 1)
     except KeyboardInterrupt:
         status = 130
+    if options.played:
+        (options.played / relay.ENDED).touch()
     print(report(entries))
     return status
 

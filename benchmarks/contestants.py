@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -26,7 +25,7 @@ from git_reaper.strategies.protocol import STRATEGIES
 GRACE = 120  # seconds after the time limit, in which reaper makes a series of what it has
 SHOWN_OUTPUT = 3000  # characters; a longer prompt would use up a peer's time
 PACKAGES = {"aider": "aider-chat==0.86.2", "mini": "mini-swe-agent==2.4.6"}  # by their commands
-BRIEF = """\
+FAILING = """\
 {task}
 
 Change the source code and leave the tests as they are. They run with:
@@ -38,6 +37,14 @@ Now they fail:
 ```
 {output}
 ```"""
+REPORTED = """\
+{task}
+
+Fix this in the source code. The project's tests run with:
+
+{command}"""
+# A peer cannot limit a model's thought, which on a CPU would use up its time.
+NO_THINKING = {"extra_body": {"chat_template_kwargs": {"enable_thinking": False}}}
 
 
 class Unmeasured(Exception):
@@ -56,6 +63,7 @@ class Arena:
     faulty_files: list[str]
     seconds: float
     peers: Path
+    reaper: Path  # its command
     withheld: list[Path]  # the answers, and other contestants' work
     failure: str = ""  # the tests' output
     began: float = 0
@@ -73,7 +81,8 @@ class Arena:
         output, half = self.failure.strip(), SHOWN_OUTPUT // 2
         if len(output) > SHOWN_OUTPUT:
             output = f"{output[:half]}\n[...]\n{output[-half:]}"
-        return BRIEF.format(task=self.task, command=self.short_tests, output=output)
+        wording = FAILING if output else REPORTED
+        return wording.format(task=self.task, command=self.short_tests, output=output).strip()
 
     def confined(
         self,
@@ -125,7 +134,7 @@ def _git_reaper(arena: Arena, arguments: list[str], seconds: float) -> Json:
     with (arena.place / "log").open("a+") as log:
         try:
             done = subprocess.run(
-                [*outer, str(Path(sys.executable).with_name("git-reaper")), *arguments, "--json"],
+                [*outer, str(arena.reaper), *arguments, "--json"],
                 cwd=arena.project,
                 env=os.environ | own,
                 stdin=subprocess.DEVNULL,
@@ -141,17 +150,21 @@ def _git_reaper(arena: Arena, arguments: list[str], seconds: float) -> Json:
             return {"error": log.read().strip()[-500:]}
 
 
-def aider(arena: Arena, meter: Meter, score: Score, edit_format: str = "") -> None:
+def aider(arena: Arena, meter: Meter, score: Score, edit_format: str = "diff") -> None:
     """Its manual says to add the files that need editing, so it is told where the fault is.
 
-    That leaves no use for the repository map, which would crowd a small window.
+    That leaves no use for the repository map, which would crowd a small window. For a model that
+    it does not know it would write whole files, which is too slow, so it is set to write diffs.
     """
     name, metadata = _litellm_name(meter), arena.place / "metadata.json"
     facts = {"max_input_tokens": meter.model.window, "litellm_provider": "openai", "mode": "chat"}
     metadata.write_text(json.dumps({name: facts}))
+    settings = arena.place / "settings.yml"  # JSON is YAML too
+    settings.write_text(json.dumps([{"name": name, "extra_params": NO_THINKING}]))
     flags = ["--model", name, "--model-metadata-file", str(metadata), "--message", arena.brief]
+    flags += ["--model-settings-file", str(settings), "--edit-format", edit_format]
     flags += ["--test-cmd", arena.short_tests, "--auto-test", "--yes-always", "--no-auto-commits"]
-    flags += ["--map-tokens", "0", *(["--edit-format", edit_format] if edit_format else [])]
+    flags += ["--map-tokens", "0"]
     off = "analytics check-update detect-urls gitignore pretty fancy-input show-model-warnings"
     flags += [f"--no-{feature}" for feature in [*off.split(), "show-release-notes"]]
     done = _peer("aider", [*flags, *arena.faulty_files], arena, meter, score)
@@ -169,6 +182,7 @@ def mini(arena: Arena, meter: Meter, score: Score) -> None:
     flags = ["-c", "mini.yaml"] if meter.model.native_tools else textual
     flags += ["-c", f"environment.env.PYTHONPATH={arena.project / arena.pythonpath}"]
     flags += ["-c", "model.cost_tracking=ignore_errors", "--model", _litellm_name(meter)]
+    flags += ["-c", f"model.model_kwargs.extra_body={json.dumps(NO_THINKING['extra_body'])}"]
     flags += ["--task", arena.brief, "--yolo", "--exit-immediately", "--output", str(trajectory)]
     if not _peer("mini", flags, arena, meter, score).timed_out:
         score.outcome = json.loads(trajectory.read_text())["info"]["exit_status"]
@@ -210,6 +224,6 @@ CONTESTANTS: dict[str, Callable[..., None]] = {
     "reaper": reaper,
     **{name: partial(reaper, strategy=name) for name in STRATEGIES},
     "aider": aider,
-    "aider-diff": partial(aider, edit_format="diff"),
+    "aider-whole": partial(aider, edit_format="whole"),
     "mini": mini,
 }
