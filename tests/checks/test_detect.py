@@ -33,7 +33,17 @@ PROJECTS = [
         "",
         [("yarn test", "jest")],
     ),
-    ({"package.json": package(test="jest && eslint .")}, "", [("npm test", "exit")]),
+    ({"package.json": package(test="jest && eslint .")}, "", [("npm test", "jest")]),
+    ({"package.json": package(test="NODE_OPTIONS=-x jest && tsc")}, "", [("npm test", "exit")]),
+    (
+        {
+            "pnpm-workspace.yaml": "packages: [core]\n",
+            "package.json": package(test="pnpm run unit && pnpm -r test", unit="vitest"),
+            "core/package.json": package(test="node build.js"),
+        },
+        "",
+        [("pnpm test", "vitest"), ("pnpm test (in core)", "exit")],
+    ),
     ({"package.json": package(test="tsc && node dist/run.js")}, "", [("npm test", "exit")]),
     ({"package.json": package(test='echo "Error: no test specified" && exit 1')}, "", []),
     ({"Makefile": "GO = go\ntest:\n\t$(GO) test ./...\n"}, "", [("make test", "go")]),

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from git_reaper.checks.commands import expanded, tools_in
+from git_reaper.checks.commands import expanded, starts, tools_in
 from git_reaper.checks.diagnostics import INDENTED
 from git_reaper.checks.manifests import Manifests, outermost, upwards
 from git_reaper.languages.javascript.packages import (
@@ -12,6 +12,7 @@ from git_reaper.languages.javascript.packages import (
     scripts_of,
     workspaces,
 )
+from git_reaper.languages.javascript.runners import RUNNERS
 from git_reaper.languages.toolchain import Commands, Linter
 from git_reaper.records.results import Topic
 from git_reaper.sandbox.sandbox import Sandbox
@@ -51,7 +52,10 @@ def test_commands(manifests: Manifests, _: Sandbox) -> Commands:
 
     for top in outermost(manifests.folders_with("package.json")):
         members = list(filter(tested, workspaces(manifests, top)))
-        for folder in members or filter(tested, [top]):
+        # The top's script may only start the members', or it may run tests that they do not.
+        own = expanded(scripts_of(manifests, top).get("test", ""), manifests, top)
+        wanted = tested(top) and (not members or any(starts(own, runner) for runner in RUNNERS))
+        for folder in [top, *members] if wanted else members:
             yield f"{package_manager(manifests, folder)} test", folder
 
 

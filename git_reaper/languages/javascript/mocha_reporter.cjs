@@ -1,5 +1,5 @@
 // A Mocha reporter that writes Jest's report.
-const { writeFileSync } = require("node:fs");
+const { appendFileSync } = require("node:fs");
 
 module.exports = class {
   constructor(runner) {
@@ -30,7 +30,7 @@ module.exports = class {
     runner.on("fail", record("failed"));
     runner.on("pending", record("skipped"));
     runner.once("end", () => {
-      writeFileSync(process.env.REAPER_REPORT, JSON.stringify({ testResults: [...files.values()] }));
+      appendFileSync(process.env.REAPER_REPORT, `${JSON.stringify({ testResults: [...files.values()] })}\n`);
     });
   }
 };

@@ -1,4 +1,4 @@
-"""Runs node:test, Jest, Vitest and Mocha, and reads their reports."""
+"""Runs node:test, Jest, Vitest, Mocha and AVA, and reads their reports."""
 
 import json
 import posixpath
@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
+from git_reaper.checks import junit, tap
 from git_reaper.checks.commands import expanded, starts
 from git_reaper.checks.job import Job, clipped
 from git_reaper.checks.manifests import Manifests
 from git_reaper.checks.stacks import headline, places_in, positions_in
 from git_reaper.languages.javascript.packages import SCRIPT, scripts_of
-from git_reaper.languages.javascript.tracing import SUFFIXES, lend, traced
+from git_reaper.languages.javascript.tracing import SUFFIXES, lend, preload, traced
 from git_reaper.languages.toolchain import Runner
 from git_reaper.records.base import Record
 from git_reaper.records.results import Result
@@ -21,6 +22,12 @@ from git_reaper.sandbox.quoting import shell_words
 
 _UNATTENDED = {"CI": "true"}  # no watching for changes, and no writing of snapshots
 _OPERATOR = re.compile(r"[;&|<>#\n]")
+_PROGRAMS = {  # the file that Node starts for each runner
+    "jest": r"/bin/(jest|react-scripts)\.js$",
+    "vitest": r"/vitest/vitest\.mjs$",
+    "mocha": r"/mocha/bin/_?mocha(\.js)?$",
+    "ava": r"/ava/entrypoints/cli\.m?js$",
+}
 
 
 class NodeTest(Record):
@@ -109,6 +116,10 @@ def run_mocha(job: Job) -> list[Result]:
     return _run_with_report(job, options, [])
 
 
+def run_ava(job: Job) -> list[Result]:
+    return _run_from_inside(job, ["--no-fail-fast"], preload(job, "ava_reporter.cjs"))
+
+
 def _files(job: Job) -> list[str]:
     if job.only is None or not all(result.suite for result in job.only):
         job.only = None
@@ -116,23 +127,46 @@ def _files(job: Job) -> list[str]:
 
 
 def _run_with_report(job: Job, options: list[str], files: list[str]) -> list[Result]:
-    name, command = job.temporary(".json"), job.check.command
+    name, command, folder = job.temporary(".json"), job.check.command, job.check.folder
+    manifests = Manifests(job.scratch.store, job.tree)
+    if not _is_last_step(command, folder, manifests):
+        return _run_from_inside(job, options)
     words = [option.replace("{}", str(job.sandbox.tmp / name)) for option in options]
     if files:
         words += ["--passWithNoTests", *(f"./{f}" if f.startswith("-") else f for f in files)]
-    steps = _last_steps(command, job.check.folder, Manifests(job.scratch.store, job.tree))
     # Each npm on the way takes the options for its own, unless `--` precedes them.
     separators = [
-        "--" for step in steps if re.search(r"\bnpm (?!exec)", step) and " -- " not in step
+        "--"
+        for step in _last_steps(command, folder, manifests)
+        if re.search(r"\bnpm (?!exec)", step) and " -- " not in step
     ]
-    with traced(job) as variables:
-        variables |= _UNATTENDED | {"REAPER_REPORT": str(job.sandbox.tmp / name)}
-        job.execute(f"{command} {shell_words([*separators, *words])}", variables)
+    return _reported(job, f"{command} {shell_words([*separators, *words])}", name, {})
+
+
+def _run_from_inside(job: Job, options: list[str], *node_options: str) -> list[Result]:
+    """Run the command as it is, and give the runner its options as its process starts."""
+    job.only = None
+    runner = {"pattern": _PROGRAMS[job.check.runner], "options": options}
+    name, variables = job.temporary(".json"), {"REAPER_RUNNER": json.dumps(runner)}
+    node_options = (preload(job, "runner_options.cjs"), *node_options)
+    results = _reported(job, job.check.command, name, variables, *node_options)
+    return results or junit.written(job) or tap.printed(job)
+
+
+def _reported(
+    job: Job, command: str, name: str, variables: dict[str, str], *node_options: str
+) -> list[Result]:
+    """Each line of the files whose names start with `name` is a report in Jest's form."""
+    variables = variables | _UNATTENDED | {"REAPER_REPORT": str(job.sandbox.tmp / name)}
+    with traced(job, *node_options) as tracing:
+        job.execute(command, variables | tracing)
+    texts = [job.collect(path.name) for path in sorted(job.sandbox.tmp.glob(f"{name}*"))]
     try:
-        report = JestReport.from_json(job.collect(name))
+        reports = [JestReport.from_json(line) for line in "\n".join(texts).split("\n") if line]
     except ValueError:
         return []
-    return [result for file in report.testResults for result in _jest_results(job, file)]
+    files = (file for report in reports for file in report.testResults)
+    return [result for file in files for result in _jest_results(job, file)]
 
 
 def _jest_results(job: Job, file: JestFile) -> Iterator[Result]:
@@ -190,11 +224,22 @@ def _is_last_step(command: str, folder: str, manifests: Manifests) -> bool:
     return known and not any(map(_OPERATOR.search, steps))
 
 
+def _keeps_node_options(command: str, folder: str, manifests: Manifests) -> bool:
+    text = expanded(command, manifests, folder)
+    return "NODE_OPTIONS=" not in text or "$NODE_OPTIONS" in text
+
+
+def _takes_options(command: str, folder: str, manifests: Manifests) -> bool:
+    return any(way(command, folder, manifests) for way in (_is_last_step, _keeps_node_options))
+
+
 NODE = Runner(
     "node", r"(?:node|tsx) (?:[^;&|\n]* )?--test", run_node, _has_no_reporter, traces=SUFFIXES
 )
 JEST = Runner(
-    "jest", r"(?:jest(?:\.js)?|react-scripts +test)", run_jest, _is_last_step, traces=SUFFIXES
+    "jest", r"(?:jest(?:\.js)?|react-scripts +test)", run_jest, _takes_options, traces=SUFFIXES
 )
-VITEST = Runner("vitest", "vitest", run_vitest, _is_last_step, traces=SUFFIXES)
-MOCHA = Runner("mocha", "_?mocha", run_mocha, _is_last_step, traces=SUFFIXES)
+VITEST = Runner("vitest", "vitest", run_vitest, _takes_options, traces=SUFFIXES)
+MOCHA = Runner("mocha", "_?mocha", run_mocha, _takes_options, traces=SUFFIXES)
+AVA = Runner("ava", "ava", run_ava, _keeps_node_options)
+RUNNERS = [NODE, JEST, VITEST, MOCHA, AVA]

@@ -11,7 +11,7 @@ from git_reaper.languages.toolchain import Host, Stack, Toolchain
 
 _CHECKING_SCRIPT = re.compile(r"(?:pre|post)?(?:test|lint|type|check|tsc|build)")
 _FOR_TESTS = (
-    r"(?:jest|vitest|vite|babel)\.(?:config|workspace)\.\w+|\.(?:babelrc|mocharc)(?:\.\w+)?"
+    r"(?:ava|jest|vitest|vite|babel)\.(?:config|workspace)\.\w+|\.(?:babelrc|mocharc)(?:\.\w+)?"
     r"|pnpm-workspace\.yaml|\.npmrc"
 )
 _FOR_LINTERS = (
@@ -28,11 +28,11 @@ def _settings(file: SettingsFile) -> list[object]:
     package = json.loads(file.text or "{}")
     scripts = package.get("scripts", {}).items()
     checking = {name: line for name, line in scripts if _CHECKING_SCRIPT.match(name)}
-    return [checking, picked(package, ("jest", "eslintConfig", "eslintIgnore", "mocha"))]
+    return [checking, picked(package, ("jest", "eslintConfig", "eslintIgnore", "mocha", "ava"))]
 
 
 TOOLCHAIN = Toolchain(
-    runners=[runners.NODE, runners.JEST, runners.VITEST, runners.MOCHA],
+    runners=runners.RUNNERS,
     linters=detect.LINTERS,
     test_commands=detect.test_commands,
     linter_commands=detect.linter_commands,

@@ -15,15 +15,20 @@ def lend(job: Job, name: str) -> str:
     return job.write(name, resources.files(__package__).joinpath(name).read_text("utf-8"))
 
 
+def preload(job: Job, name: str) -> str:
+    """Return the option that has Node load one of this folder's scripts first."""
+    return f"--require={json.dumps(lend(job, name), ensure_ascii=False)}"
+
+
 @contextmanager
 def traced(job: Job, *node_options: str) -> Iterator[dict[str, str]]:
     """Yield the variables for a command. If the job asks for a trace, it has one afterwards."""
     if not job.tracing:
         yield {"NODE_OPTIONS": job.extended("NODE_OPTIONS", *node_options)}
         return
-    name, tracer = job.temporary(".jsonl"), json.dumps(lend(job, "tracer.cjs"), ensure_ascii=False)
+    name = job.temporary(".jsonl")
     yield {
-        "NODE_OPTIONS": job.extended("NODE_OPTIONS", *node_options, f"--require={tracer}"),
+        "NODE_OPTIONS": job.extended("NODE_OPTIONS", *node_options, preload(job, "tracer.cjs")),
         "REAPER_ROOT": str(job.root),
         "REAPER_TRACE": str(job.sandbox.tmp / name),
         "REAPER_SETUP": lend(job, "vitest_setup.mjs"),

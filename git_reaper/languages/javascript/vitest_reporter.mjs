@@ -1,5 +1,5 @@
 // A Vitest reporter that writes Jest's report. Vitest's own would clash with a project's outputFile.
-import { writeFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 
 const STATUS = { pass: "passed", fail: "failed" };
 const errors = (task) => (task.result?.errors ?? []).map((error) => error.stack || error.message);
@@ -28,13 +28,15 @@ export default class {
 
   // Vitest calls this up to version 3, and the next from version 3 on.
   onFinished(files = []) {
+    if (this.written) return;
+    this.written = true;
     const testResults = files.map((file) => ({
       name: file.filepath,
       status: STATUS[file.result?.state] ?? "passed",
       message: suiteErrors(file).join("\n"),
       assertionResults: file.tasks.flatMap((task) => tests(task, [])),
     }));
-    writeFileSync(process.env.REAPER_REPORT, JSON.stringify({ testResults }));
+    appendFileSync(process.env.REAPER_REPORT, `${JSON.stringify({ testResults })}\n`);
   }
 
   onTestRunEnd(modules) {
