@@ -52,7 +52,7 @@ def foreign(
     scratch = environment.scratch.path
     for name in loaded:
         path = Path(os.path.realpath(scratch / name))
-        if not path.is_relative_to(scratch) and _is_copy(path, environment, packages):
+        if _is_copy(path, environment, packages) and not path.is_relative_to(scratch):
             return (
                 f"The tests would load {one_line(str(path))} and not the code under repair, so"
                 " their results would mean nothing. Install the project with `pip install -e .`"
@@ -63,9 +63,11 @@ def foreign(
 
 
 def _is_copy(path: Path, environment: Environment, packages: Mapping[str, Path]) -> bool:
-    for tree in environment.work_trees:
+    for tree in filter(str(path).startswith, map(str, environment.work_trees)):
         if path.is_relative_to(tree) and path.relative_to(tree).as_posix() in environment.files:
             return True
+    if packages.keys().isdisjoint(path.parts):
+        return False
     return any(
         (packages[folder.name] / path.relative_to(folder.parent)).is_file()
         for folder in path.parents

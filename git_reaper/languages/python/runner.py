@@ -52,7 +52,7 @@ def launch(job: Job, forks: bool = False) -> ProbeCommand:
                     f"python/reaper_{name.replace('.', '/')}/{file.name}", file.read_text("utf-8")
                 )
     startup = "from reaper_probe import startup\nstartup.start()\n"
-    if forks and job.check.runner == "unittest":
+    if forks and job.check.runner != "pytest":
         startup += "from reaper_probe.forks import for_unittest\nfor_unittest.install()\n"
     job.write("python/sitecustomize.py", startup)
     folder = str(job.sandbox.tmp / "python")

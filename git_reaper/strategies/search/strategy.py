@@ -71,6 +71,8 @@ def propose(context: RunContext, given: StrategyInput) -> Iterator[Proposal]:
     if not findings.tried:
         result = "No small edit could be tried: the targets did not run in a forked process."
     context.recorder.emit(Attempt(strategy="search", result=result))
+    if not findings.tried:
+        yield from leads.undo_culprit(editable)
 
 
 def _python_targets(

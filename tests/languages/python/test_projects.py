@@ -158,3 +158,12 @@ def test_tests_choose_for_themselves_whether_there_is_colour(repo, monkeypatch):
     repo.commit({"test_shop.py": TEST.format("import os; assert 'NO_COLOR' not in os.environ")})
     with project_of(repo, test=UNITTEST) as opened:
         assert statuses(opened.results()) == {NAME: "passed"}
+
+
+def test_small_edits_are_tried_behind_a_test_script(repo):
+    script = "import unittest\nunittest.main('test_shop')\n"
+    test = TEST.format("from shop import total; self.assertEqual(total(5, 7), 12)")
+    code = "def total(one, other):\n    return one - other\n"
+    repo.commit({"runtests.py": script, "shop.py": code, "test_shop.py": test})
+    done = repo.reaper("fix", "--model", "none")
+    assert "python runtests.py" in done.stdout and "fail -> pass" in done.stdout, done.stdout
