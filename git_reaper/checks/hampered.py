@@ -75,6 +75,8 @@ def _way_on(results: list[Result]) -> str:
 def _cause(result: Result, sandbox: Sandbox, manifests: Manifests) -> str | None:
     if result.needs:
         return withheld_advice(result.needs.split())
+    if result.failed and (reason := sandbox.environment.explain(result)):
+        return reason
     # The reason for a skip is the test's own word on the machine, so it counts as written.
     source = manifests.text("", result.path) if result.failed else ""
     if reason := sandbox.explain(f"{result.message}\n{result.detail}", source):

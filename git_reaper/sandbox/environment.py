@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from git_reaper.languages.all_toolchains import toolchains
+from git_reaper.records.results import Result
 from git_reaper.repo.replica import lender_of
 from git_reaper.repo.scratch.scratch import Scratch
 from git_reaper.sandbox.included import folders_of, included
@@ -72,6 +73,10 @@ class EnvironmentPart:
 
     def command(self, command: str) -> str:
         return command
+
+    def explain(self, failure: Result) -> str | None:
+        """If the failure comes from how this part differs from the user's own, say so."""
+        return None
 
 
 Part = TypeVar("Part", bound=EnvironmentPart)
@@ -148,6 +153,9 @@ class Environment:
 
     def home_files(self, caches: Path) -> dict[str, Node]:
         return {name: node for part in self.parts for name, node in part.home_files(caches).items()}
+
+    def explain(self, failure: Result) -> str | None:
+        return next(filter(None, (part.explain(failure) for part in self.parts)), None)
 
     def stamps(self) -> list[tuple[str, int, int]]:
         """Return values that change when the user installs a package or edits what is lent."""

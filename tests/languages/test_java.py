@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from git_reaper.checks.configuration import settings_in
+from git_reaper.checks.hampered import hampered
+from git_reaper.checks.report import Report
 from git_reaper.errors import UsageError
-from git_reaper.records.results import Check
+from git_reaper.records.results import Check, Result
 from tests.checks.opened import need, places, project_of, statuses
 
 DEBIAN = Path("/usr/share/maven-repo")
@@ -50,6 +52,11 @@ SETTINGS = """\
   <profiles><profile><id>sign</id><properties><key>hunter2</key></properties></profile></profiles>
 </settings>
 """
+
+
+@pytest.fixture(autouse=True)
+def quick_start(monkeypatch):
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
 
 
 def named(name, group="shop", version="1"):
@@ -116,6 +123,8 @@ def test_each_test_of_each_module_has_a_result(repo, build):
         results = opened.results()
         broken = opened.tree({SOURCE: ("n / 0", "m / 2")})
         (failure,) = opened.check_runner.run(broken, ["shop.CartTest::halves"]).failures
+        exits = opened.tree({SOURCE: ("return n / 0", "Runtime.getRuntime().halt(0); return 2")})
+        assert opened.check_runner.run(exits, ["shop.CartTest::halves"]).failures
     assert statuses(results) == EXPECTED
     assert results["shop.CartTest::halves"].path == TEST
     assert places(results["shop.CartTest::halves"]) == [(TEST, 4), (SOURCE, 2)]
@@ -167,6 +176,19 @@ def test_downloads_are_lent_to_read_and_passwords_are_not(repo, tmp_path, monkey
     assert "hunter2" not in output
     assert {Path(jar).read_text() for jar in jars} == {"jar "}
     assert not (users / unpacked / "a.lck").exists()
+
+
+def test_failures_that_come_from_the_private_home_name_their_cause(repo):
+    in_home({".gradle/gradle.properties": "publishUser = me\r\n"})
+    repo.commit({"build.gradle": ""})
+    messages = [f"Could not get unknown property '{name}'" for name in ("publishUser", "misspelt")]
+    messages.append("expected:<[]> but was:<[Picked up JAVA_TOOL_OPTIONS: -Xmx1g -Duser.home=/h]>")
+    results = {text: Result(id=text, status="failed", message=text) for text in messages}
+    with project_of(repo) as opened:
+        report = Report(tree=opened.base, results=results)
+        causes = hampered(report, opened.context.sandbox, opened.context.store)
+    assert list(causes) == [messages[0], messages[2]]
+    assert "ORG_GRADLE_PROJECT_publishUser" in causes[messages[0]]
 
 
 def test_which_builds_are_found(repo):

@@ -16,7 +16,6 @@ _BUILD = '"$TMPDIR/build"'
 CONFIGURE = f"cmake -S . -B {_BUILD}"
 _COMMAND = f"{CONFIGURE} && cmake --build {_BUILD} && ctest --test-dir {_BUILD} --no-tests=error"
 REFUSALS = [
-    r"No tests were found!!!",
     r"  (?:Could NOT find |CMake \S+ or higher is required|No CMAKE_\w+_COMPILER could be).*",
     r"  Could not find a package configuration file provided by.*",
 ]

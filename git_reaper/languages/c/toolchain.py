@@ -9,6 +9,7 @@ from git_reaper.languages.toolchain import Host, Toolchain
 
 CMAKE_FILES = ("CMakeLists.txt", ".cmake")
 _FOR_CTEST = r"(?im)^[ \t]*((?:add_test|set_tests_properties|enable_testing)\s*\([^)]*\))"
+_ENABLE_TESTS = "Configure a build with tests in a folder such as build, or give a command with"
 
 
 def _settings(file: SettingsFile) -> list[object]:
@@ -22,6 +23,7 @@ TOOLCHAIN = Toolchain(
     test_commands=ctest.test_commands,
     settings=_settings,
     refusals=ctest.REFUSALS,
+    advised_refusals={"No tests were found": _ENABLE_TESTS},
     environment=CMakeEnvironment,
     host=Host(
         programs=("cc", "cmake"), path_variables="PKG_CONFIG_PATH", caches={"CCACHE_DIR": "ccache"}

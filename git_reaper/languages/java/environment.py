@@ -2,16 +2,19 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from git_reaper.languages.java import gradle, maven
+from git_reaper.records.results import Result
 from git_reaper.sandbox.environment import EnvironmentPart
 from git_reaper.sandbox.layout import Content, Copy, Link, Node
 
 GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
+_NOTICE = re.compile(r"Picked up JAVA_TOOL_OPTIONS: .*-Duser\.home")
 _WRAPPER_JARS = {
     "gradlew": "gradle/wrapper/gradle-wrapper.jar",
     "mvnw": ".mvn/wrapper/maven-wrapper.jar",
@@ -91,6 +94,16 @@ class JavaEnvironment(EnvironmentPart):
         if "GRADLE_RO_DEP_CACHE" not in given and os.path.isdir(downloads / "modules-2"):
             values["GRADLE_RO_DEP_CACHE"] = str(downloads)
         return values
+
+    def explain(self, failure: Result) -> str | None:
+        if failure.kind == "test" and _NOTICE.search(failure.message):
+            return "It sees Java's notice of the options that keep it out of your home folder."
+        unknown = re.search(r"Could not get unknown property '(\w+)'", failure.message)
+        if unknown and gradle.user_sets(name := unknown[1]):
+            cause = f"The build needs {name} from your gradle.properties, which is withheld"
+            setting = f"reaper.env ORG_GRADLE_PROJECT_{name}=unused"
+            return f"{cause}. Give it a value with `git config --add {setting}`."
+        return None
 
 
 def credentials() -> Iterator[Path]:

@@ -1,6 +1,7 @@
 """Gradle: the user's downloads, and the script that gets a report of every test."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ from git_reaper.checks.job import Job
 from git_reaper.languages.java import runner
 from git_reaper.languages.toolchain import Runner
 from git_reaper.records.results import Result
+from git_reaper.records.text import decode
 
 _PROGRAM = r"gradlew?"
 # Tests run anew each time, and a failing one does not keep the tasks after it from running.
@@ -44,6 +46,12 @@ def distributions() -> Iterator[tuple[Path, Path]]:
     """Yield each Gradle that a wrapper has unpacked, with the file that marks it as complete."""
     for mark in sorted(wrapper_downloads().glob("*/*/*.ok")):
         yield from ((folder, mark) for folder in mark.parent.iterdir() if folder.is_dir())
+
+
+def user_sets(name: str) -> bool:
+    file = users_folder() / "gradle.properties"
+    text = decode(file.read_bytes()) if file.is_file() else ""
+    return re.search(rf"^\W*{re.escape(name)}[ =:]", text, re.M) is not None
 
 
 def run(job: Job) -> list[Result]:

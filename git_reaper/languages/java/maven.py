@@ -75,7 +75,7 @@ def run(job: Job) -> list[Result]:
         words += ["-DtrimStackTrace=false", "-DdisableXmlReport=false"]
         if classes:
             words += ["-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"]
-            words.append("-Dtest=" + ",".join(f"{name.replace('.', '/')}*" for name in classes))
+            words.append("-Dtest=" + ",".join(name.replace(".", "/") for name in classes))
         return shlex.join(words)
 
     return runner.run(job, _PROGRAM, options)

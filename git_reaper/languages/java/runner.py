@@ -11,23 +11,31 @@ from git_reaper.checks.stacks import headline, places_in
 from git_reaper.records.results import Frame, Result
 
 SOURCE_ENDINGS = (".java", ".kt", ".groovy", ".scala")
-REFUSALS = [
+_NOT_DOWNLOADED = [
     r"\[(?:ERROR|FATAL)\] .*(?:in offline mode|The repository system is offline).*",
     r".*No cached (?:version|resource) .* for offline mode.*",
-    r"Initialization script '.*' line: \d+\n\n\* What went wrong:\n.*",  # Gradle is too old
     r"Plugin \[id: .*\] was not found in any of the following sources.*",
+    r"Downloading \S+/gradle-\S+\.zip(?=\s+Exception in thread)|(?:wget|curl): Failed to fetch .*",
+]
+_NOT_INSTALLED = [
     r".*(?:Cannot find a Java installation|No matching toolchains found|SDK location not found).*",
     r"(?:ERROR: |Error: |The )JAVA_HOME .*",
     r"Error: Could not find or load main class org\.(?:gradle|apache\.maven)\.wrapper.*",
-    r"Downloading \S+/gradle-\S+\.zip(?=\s+Exception in thread)|(?:wget|curl): Failed to fetch .*",
 ]
+_OLD_GRADLE = r"Initialization script '.*reaper\.init\.gradle' line: \d+"
+REFUSALS = {  # each with the next step
+    "|".join(_NOT_DOWNLOADED): "Builds run offline. Run the tests once yourself, to download what"
+    " they need, or name another command with",
+    "|".join(_NOT_INSTALLED): "Install what is missing, or name another command with",
+    _OLD_GRADLE: "Use Gradle 6.2 or later, or name another command with",
+}
 
 _MOST_CLASSES = 200
 _BUILD_OUTPUT = {"classes", "test-classes", "resources"}  # where a test's own XML files are copied
 _WHOLE_CLASS = ("", "initializationError", "classMethod", "executionError")
 # A build that is told to go on after failing tests says these things, and succeeds.
 _TESTS_FAILED = re.compile(r"^(?:\[ERROR\] There are test failures|There were failing tests)", re.M)
-_TESTS_DIED = re.compile(r"^\[ERROR\] .*(?:The forked VM terminated|There was a timeout).*", re.M)
+_TESTS_DIED = re.compile(r"The forked VM terminated without.*|There was a timeout .*fork", re.M)
 _COMPILER_ERROR = re.compile(
     r"^(?:\[ERROR\] |e: (?:file://)?|(?=.*: error: ))"
     r"(?P<path>/.+?\.(?:java|kt)):\[?(?P<line>\d+)[\d,:\]]* (?:error: )?(?P<text>.*)",
@@ -57,6 +65,9 @@ def run(job: Job, program: str, options: Callable[[list[str]], str]) -> list[Res
     unreported = _TESTS_FAILED.search(job.output) and not any(r.failed for r in results)
     if done.status != 0 or unreported or _TESTS_DIED.search(job.output):
         return [*results, _build_failure(job)]
+    if {r.id for r in job.only or [] if r.kind == "test"} - {r.id for r in results}:
+        job.only = None  # some versions leave nested classes out of a selection
+        return run(job, program, options)
     return results
 
 

@@ -73,7 +73,7 @@ TOOLCHAIN = Toolchain(
             r"\((?P<path>\w+\.(?:java|kt|groovy|scala)):(?P<line>\d+)\)"
         )
     ],
-    refusals=REFUSALS,
+    advised_refusals=REFUSALS,
     host=Host(
         programs=("java", "mvn", "gradle"),
         home_folders=".jdks .m2/repository .sdkman Library/Java/JavaVirtualMachines",
