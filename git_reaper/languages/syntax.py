@@ -70,6 +70,7 @@ class Syntax:
     inline_test_mark = ""  # what precedes the test code inside a source file
     inline_test_symbol = ""  # found in the qualified names of that code
     example_mark = b">>> "  # a file without it has no examples
+    closure_mark = "lambda"  # in the text of a variable, some of whose lines run only when called
 
     def __init__(self) -> None:
         self.kinds = {n: kind for kind, nodes in self.definitions.items() for n in nodes.split()}

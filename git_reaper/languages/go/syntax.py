@@ -33,6 +33,7 @@ class GoSyntax(Syntax):
         "closure": "func_literal",
     }
     import_nodes = ("import_spec",)
+    closure_mark = "func"
     imports_folders = True
     sees_neighbours = True
     tests_by_package = True

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from importlib import resources
 
 from git_reaper.checks.job import Job
@@ -23,7 +23,7 @@ def start(job: Job, pattern: str) -> tuple[list[str], dict[str, str]]:
     return flags, {"REAPER_TRACE": str(job.sandbox.tmp / _TRACE), "REAPER_TESTS": pattern}
 
 
-def collect(job: Job, results: Iterable[Result], folder_of: Callable[[str], str]) -> None:
+def collect(job: Job, results: Collection[Result], folder_of: Callable[[str], str]) -> None:
     """Fill in the job's trace. `folder_of` gives a package's folder in the repository."""
     ids = {(folder_of(r.suite), r.id.partition("::")[2]): r.id for r in results}
     _, *parts = _TEST.split(job.collect(_TRACE))
@@ -36,3 +36,8 @@ def collect(job: Job, results: Iterable[Result], folder_of: Callable[[str], str]
                 if (path := posixpath.join(folder_of(package), file)) in job.files
                 for line in range(int(first), int(last) + 1)
             ]
+    # A test that fails through one of its cases also runs all the code of those that pass.
+    cases = [result.id for result in results if result.failed and job.trace.get(result.id)]
+    for test in cases:
+        if any(case.startswith(f"{test}/") for case in cases):
+            del job.trace[test]

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from git_reaper.index.symbols import symbol_at
+from git_reaper.languages.source import syntax_of
 from git_reaper.locate.places import Clue, Place, Sources
 from git_reaper.locate.signals.tracing import Coverage
 
@@ -91,7 +92,8 @@ class Spectrum:
         if symbol and symbol.is_function and line < symbol.body:
             return None
         place = self._sources.at(path, line)
-        holds_code = place.kind == "variable" and "lambda" in self._sources.text(place)
+        mark = syntax_of(path).closure_mark
+        holds_code = place.kind == "variable" and mark in self._sources.text(place)
         return place if place.is_function or holds_code else None
 
     def _suspicion(self, tests: Tests) -> float:

@@ -34,9 +34,11 @@ def tests_to_trace(baseline: Report, failures: Sequence[Result]) -> list[str]:
     chosen = _affordable(failing)
     words = terms(" ".join(chosen))
 
-    def distance(result: Result) -> tuple[int, int, str]:
+    def distance(result: Result) -> tuple[bool, int, int, str]:
+        # Go traces a test with its subtests, so these must not crowd out the other tests.
+        subtest = result.id.startswith(f"{result.family}/") and result.family in baseline.results
         gaps = (abs(result.line - f.line) for f in failing if f.path == result.path)
-        return -len(terms(result.id) & words), min(gaps, default=10**6), result.id
+        return subtest, -len(terms(result.id) & words), min(gaps, default=10**6), result.id
 
     passing = [r for r in baseline.passes if r.kind == "test" and r.seconds <= SLOWEST_TEST]
     return chosen + _affordable(sorted(passing, key=distance))
