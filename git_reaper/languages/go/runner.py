@@ -2,8 +2,11 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
+from itertools import chain
+from typing import Literal
 
 from git_reaper.checks.job import MOST_RESTARTS, Job, clipped
 from git_reaper.checks.stacks import headline, places_in, positions_in
@@ -14,14 +17,20 @@ _PACKAGE_END = re.compile(r"^(ok  |FAIL|\?   )\t(\S+)(.*)$", re.M)
 _EVENT = re.compile(
     r"(?:=== (RUN|CONT|NAME|PAUSE)|--- (PASS|FAIL|SKIP):) +(\S+)(?: \(([\d.]+)s\))?$"
 )
+_BINARY_END = re.compile(r"^(?:PASS|FAIL)\n(?:coverage: .*\n)?", re.M)
+_STARTED = re.compile(r"^=== RUN .*\n", re.M)
 _CRASH = re.compile(r"^(?:panic: |fatal error: |runtime: goroutine stack).*", re.M)
-_BUILD_ERRORS = re.compile(r"^# .*\n(?:(?!FAIL|ok  |\?   |=== ).*\n)+", re.M)
-_STATUS = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
+_BUILD_ERRORS = re.compile(r"^# .*\n(?:(?!# |FAIL|ok  |\?   |=== ).*\n)+", re.M)
+_STATUS: dict[str, Literal["passed", "failed", "skipped"]] = {
+    "PASS": "passed",
+    "FAIL": "failed",
+    "SKIP": "skipped",
+}
 _MOST_NAMES = 500
 
 
 def run(job: Job) -> list[Result]:
-    """A panic ends its package's run, so start again without the tests that caused one."""
+    """A panic or an exit ends its package's run, so start again without the tests to blame."""
     flags = ["-v", "-count=1", *_selection(job)]
     flags.append(f"-timeout={job.timeouts.command * 0.4 + 1:.0f}s")
     if job.tracing:
@@ -31,9 +40,9 @@ def run(job: Job) -> list[Result]:
     for _ in range(MOST_RESTARTS):
         skip = [f"-skip={_pattern(fatal)}"] if fatal else []
         done = job.execute(job.check.command, {"GOFLAGS": job.extended("GOFLAGS", *flags, *skip)})
-        found = [result for result in _read(job) if result.id not in results]
-        results |= {result.id: result for result in found}
-        crashed = [r for r in found if r.kind == "test" and r.failed and _CRASH.search(r.detail)]
+        found = [(result, last) for result, last in _read(job) if result.id not in results]
+        results |= {result.id: result for result, _ in found}
+        crashed = [result for result, last in found if last]
         if done.timed_out or not crashed or any(result.hung for result in crashed):
             break
         fatal += crashed
@@ -44,7 +53,7 @@ def run(job: Job) -> list[Result]:
 def _traced(job: Job, flags: list[str]) -> list[Result]:
     more, variables = tracing.start(job, _pattern(job.only) if job.only else ".")
     job.execute(job.check.command, variables | {"GOFLAGS": job.extended("GOFLAGS", *flags, *more)})
-    results = list(_read(job))
+    results = [result for result, _ in _read(job)]
     tracing.collect(job, results, cache(partial(_folder, job)))
     _find_definitions(job, results)
     return results
@@ -66,64 +75,72 @@ def _pattern(results: Iterable[Result]) -> str:
     return f"^({'|'.join(sorted(names))})$"
 
 
-def _read(job: Job) -> Iterator[Result]:
+def _read(job: Job) -> Iterator[tuple[Result, bool]]:
+    """Yield each result, and whether it is a test that ended its package's run."""
     output, start = job.output, 0
     for end in _PACKAGE_END.finditer(output):
         package, text, start = end[2], output[start : end.start()], end.end()
-        tests = _tests(job, package, text)
+        tests = list(_tests(job, package, text))
         yield from tests
+        whole = Result(id=package, status="passed", kind="load", suite=package)
         if end[1] != "FAIL" and not tests:
-            yield Result(id=package, status="passed", kind="load", suite=package)
-        elif end[1] == "FAIL" and not any(test.failed for test in tests):
-            detail = "".join(_BUILD_ERRORS.findall(output)) if "failed]" in end[3] else text
-            yield _failed(
-                job,
-                Result(id=package, status="failed", kind="load", suite=package),
-                detail or output,
-            )
+            yield whole, False
+        elif end[1] == "FAIL" and not any(test.failed for test, _ in tests):
+            detail = _build_errors(output, package) if "failed]" in end[3] else text
+            yield _failed(job, whole, detail or output), False
 
 
-def _tests(job: Job, package: str, text: str) -> list[Result]:
+def _build_errors(output: str, package: str) -> str:
+    """A package with no errors of its own imports one of those that have some."""
+    errors = _BUILD_ERRORS.findall(output)
+    own = [text for text in errors if re.match(rf"# \[?{re.escape(package)}(_test)?[]\s]", text)]
+    return "".join(own or errors)
+
+
+def _tests(job: Job, package: str, text: str) -> Iterator[tuple[Result, bool]]:
     tests: dict[str, Result] = {}
-    printed: dict[str, list[str]] = {}
+    printed: dict[str, list[str]] = defaultdict(list)
     ended, current = set(), ""
-    crash = _CRASH.search(text)
-    for line in text[: crash.start() if crash else None].split("\n"):
-        if not (event := _EVENT.search(line)):
-            printed.setdefault(current, []).append(line)
+    crash = _crash(text)
+    for line in _BINARY_END.sub("", text[:crash]).split("\n"):
+        event = _EVENT.search(line)
+        # What a test logs is indented, and may quote the run of another.
+        if not event or (line.startswith(" ") if event[1] else event[3] not in tests):
+            printed[current].append(line)
             continue
         current = event[3]
         test = tests.setdefault(
             current, Result(id=f"{package}::{current}", status="failed", suite=package)
         )
         if event[2]:
-            tests[current] = Result.model_validate(
-                dict(test) | {"status": _STATUS[event[2]], "seconds": event[4] or 0}
-            )
+            test.status, test.seconds = _STATUS[event[2]], float(event[4] or 0)
             ended.add(current)
-    for name, test in list(tests.items()):
-        stack = (
-            text[crash.start() :] if crash and name.split("/")[0] == current.split("/")[0] else ""
-        )
-        own = "\n".join(printed.get(name, [])).removesuffix("FAIL\n").strip()
-        if name not in ended and not stack and crash:
-            del tests[name]  # it was only waiting its turn
-        elif test.status == "skipped":
-            test.message = clipped(own.removesuffix("PASS"))
+    died = crash < len(text) or (current and current not in ended)
+    for name, test in tests.items():
+        running = bool(died) and name.split("/")[0] == current.split("/")[0]
+        if died and not running and name not in ended:
+            continue  # it was only waiting its turn
+        own = "\n".join(printed[name]).strip()
+        if test.status == "skipped":
+            test.message = clipped(own)
         elif test.failed:
-            cases = (
-                line
-                for other in tests
-                if other.startswith(f"{name}/") and tests[other].failed
-                for line in printed.get(other, [])
-            )
-            _failed(job, test, f"{own or chr(10).join(cases)}\n{stack}")
-    return list(tests.values())
+            cases = (other for other in tests if other.startswith(f"{name}/"))
+            said = own or "\n".join(line for c in cases if tests[c].failed for line in printed[c])
+            _failed(job, test, f"{said}\n{text[crash:] if running else ''}")
+        yield test, running and test.failed
+
+
+def _crash(text: str) -> int:
+    """Return where the report of a crash starts, or the end. Tests log panics that they survive."""
+    lines = (_BINARY_END.finditer(text), _STARTED.finditer(text))
+    alive = max((line.end() for line in chain(*lines)), default=0)
+    crash = _CRASH.search(text, alive)
+    return crash.start() if crash else len(text)
 
 
 def _failed(job: Job, result: Result, detail: str) -> Result:
     folder, crash = _folder(job, result.suite), _CRASH.search(detail)
-    result.detail = clipped(detail)
+    result.status, result.detail = "failed", clipped(detail)
     said = [
         line.strip() for line in result.detail.splitlines() if not line.startswith(("#", "FAIL"))
     ]
