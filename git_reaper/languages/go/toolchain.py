@@ -8,7 +8,13 @@ from git_reaper.checks.commands import expanded
 from git_reaper.checks.manifests import Manifests
 from git_reaper.languages.go import runner
 from git_reaper.languages.toolchain import Commands, Host, Linter, Runner, Stack, Toolchain
+from git_reaper.sandbox.ignored_files import IgnoredFiles
 from git_reaper.sandbox.installing import NAME, Installation, Installer
+
+
+class GoEnvironment(IgnoredFiles):
+    manifest = "go.mod"
+    names = ("go.work", "go.work.sum")
 
 
 class GoInstallation(Installation):
@@ -64,6 +70,7 @@ TOOLCHAIN = Toolchain(
     refusals=[
         r"go: .*(?:cannot find main module|requires go >=|download go|go\.mod file not found).*",
         r".*(?:does not contain main module|module lookup disabled).*",
+        r"go: cannot load module .* listed in go\.work.*",
     ],
     host=Host(
         programs=("go",),
@@ -73,5 +80,6 @@ TOOLCHAIN = Toolchain(
         offline={"GOPROXY": "off"},
         caches={"GOCACHE": "go"},
     ),
+    environment=GoEnvironment,
     installation=GoInstallation,
 )

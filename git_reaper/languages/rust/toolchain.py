@@ -14,7 +14,7 @@ from git_reaper.languages.toolchain import Commands, Host, Linter, Runner, Stack
 from git_reaper.records.results import Topic
 from git_reaper.repo.files import remove
 from git_reaper.repo.objects import parents_of
-from git_reaper.sandbox.environment import EnvironmentPart
+from git_reaper.sandbox.ignored_files import IgnoredFiles
 from git_reaper.sandbox.installing import NAME, RANGE, Installation, Installer
 from git_reaper.sandbox.sandbox import Sandbox
 from git_reaper.sandbox.toolchains import paths_in
@@ -22,7 +22,10 @@ from git_reaper.sandbox.toolchains import paths_in
 _CARGO = r"cargo +(?:\+\S+ +)?"
 
 
-class CargoEnvironment(EnvironmentPart):
+class CargoEnvironment(IgnoredFiles):
+    manifest = "Cargo.toml"
+    names = ("Cargo.lock",)
+
     def cache_links(self) -> dict[str, str]:
         """Commands run what Cargo has built as `target/debug/NAME`."""
         crates = self.shared.folders_with(["Cargo.toml"])
