@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -207,7 +208,11 @@ class Journal:
             return True
 
     def _lock_path(self, run_id: str) -> Path:
-        return data_folder("live") / run_id
+        return self._live_folder / run_id
+
+    @cached_property
+    def _live_folder(self) -> Path:
+        return data_folder("live")
 
     def _rows(self, where: str, *values: object) -> list[tuple[str, bytes]]:
         # As bytes, because SQLite's module fails the whole query on one row that is not UTF-8.

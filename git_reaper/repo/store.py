@@ -13,6 +13,7 @@ from git_reaper.errors import Refusal, UsageError
 from git_reaper.folders import cache_folder, data_folder
 from git_reaper.records.text import decode, encode
 from git_reaper.repo import objects
+from git_reaper.repo.answers import RecentAnswers, is_object_id
 from git_reaper.repo.changes import LOG_FORMAT, Change, Commit, Conflict, parse_changes, parse_log
 from git_reaper.repo.git import GitFailed, as_lines, configured, fields, line, quoted, terminated
 from git_reaper.repo.objects import EXECUTABLE, FILE, FOLDER, GITLINK, SYMLINK, Entry, parents_of
@@ -26,6 +27,7 @@ Edits = Mapping[str, bytes | Entry | None]
 OBJECTS = "objects"
 
 _LISTINGS_KEPT = 8
+_FEW_OBJECTS = 20  # more at once are a pass over the project, which is not repeated soon
 _DIFF = [
     *configured("core.quotePath=false", "diff.suppressBlankEmpty=false"),
     *("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"),
@@ -54,6 +56,7 @@ class Store:
         self.lock = SharedLock(f"{self.objects.name}.objects")
         self._listings: dict[str, _Listing] = {}
         self._listing_lock = threading.Lock()
+        self._answers = RecentAnswers()
 
     def git(self, *args: str, stdin: bytes | None = None, ok: Collection[int] = (0,)) -> bytes:
         return self.repository.git(*args, stdin=stdin, env=self.variables, ok=ok)
@@ -61,6 +64,10 @@ class Store:
     def in_use(self) -> AbstractContextManager[None]:
         """Keep `gc` from freeing any object, even one that the journal does not name yet."""
         return self.lock.shared()
+
+    def forget_answers(self) -> None:
+        """A diff also depends on attributes and settings, which may change while a server runs."""
+        self._answers = RecentAnswers()
 
     def submodule(self, path: str) -> "Store | None":
         repository = self.repository.submodule(path)
@@ -74,7 +81,8 @@ class Store:
         return self.trees_of([commit])[0]
 
     def trees_of(self, commits: Sequence[str]) -> list[str]:
-        return line(self.git("rev-parse", *(f"{commit}^{{tree}}" for commit in commits))).split()
+        names = (f"{commit}^{{tree}}" for commit in commits)
+        return line(self._about(commits, "rev-parse", *names)).split()
 
     def present(self, ids: Iterable[str]) -> set[str]:
         answers = decode(self.git("cat-file", "--batch-check=%(objectname)", stdin=as_lines(ids)))
@@ -98,14 +106,15 @@ class Store:
         return self._read(ids, b"commit")
 
     def changes(self, old: str, new: str, renames: bool = True) -> list[Change]:
-        raw = self.git(*_DIFF, "-z", "-M" if renames else "--no-renames", old, new, "--")
+        options = ("-z", "-M" if renames else "--no-renames")
+        raw = self._about([old, new], *_DIFF, *options, old, new, "--")
         return list(parse_changes(fields(raw)))
 
     def diff(
         self, old: str, new: str, paths: Sequence[str] = (), context: int = 3, binary: bool = False
     ) -> bytes:
         options = ["-p", "-M", f"-U{context}", *(["--binary"] if binary else [])]
-        return self.git(*_DIFF, *options, old, new, "--", *paths)
+        return self._about([old, new], *_DIFF, *options, old, new, "--", *paths)
 
     def with_files(self, tree: str, edits: Edits) -> str:
         """Return the tree with these paths written, or deleted for None. Bytes keep the mode."""
@@ -186,6 +195,14 @@ class Store:
         log = self.git(*configured("log.follow=false"), "log", *options, rev, "--", *paths)
         return list(parse_log(fields(log)))
 
+    def _about(self, names: Sequence[str], *args: str) -> bytes:
+        """Ask git about the named objects, unless it has answered that lately."""
+        if (answer := self._answers.get(args)) is None:
+            answer = self.git(*args)
+            if all(map(is_object_id, names)):
+                self._answers.put(args, answer)
+        return answer
+
     def _listing(self, tree: str) -> _Listing:
         with self._listing_lock:
             listing = self._listings.pop(tree, None) or self._list(tree)
@@ -218,7 +235,15 @@ class Store:
 
     def _read(self, names: Iterable[str], kind: bytes) -> dict[str, bytes]:
         """Return the objects of one kind, by the name asked for."""
-        if not (asked := list(dict.fromkeys(names))):
+        known = {name: self._answers.get((kind, name)) for name in names}
+        fresh = self._read_anew([name for name, body in known.items() if body is None], kind)
+        for name, body in fresh.items() if len(fresh) <= _FEW_OBJECTS else ():
+            if is_object_id(name.partition(":")[0]):
+                self._answers.put((kind, name), body)
+        return {name: body for name, body in (known | fresh).items() if body is not None}
+
+    def _read_anew(self, asked: list[str], kind: bytes) -> dict[str, bytes]:
+        if not asked:
             return {}
         output = io.BytesIO(
             self.git("cat-file", "--batch", "--buffer", "-z", stdin=terminated(asked))

@@ -94,3 +94,21 @@ def test_log(repo, store):
     found = [(commit.subject, commit.body, commit.files) for commit in store.log("HEAD", limit=2)]
     assert found == [("None", "", []), ("Two files", "Why.", ["\na", "b"])]
     assert [commit.files for commit in store.log("HEAD", ["b"])] == [["\na", "b"]]
+
+
+def test_answers_about_a_branch_follow_it(repo, store):
+    start = store.tree_of("HEAD")
+    for name in "ab":
+        repo.commit({name: "text\n"})
+        assert store.tree_of("HEAD") == repo.git("rev-parse", "HEAD^{tree}")
+        assert store.changes(start, "HEAD")[-1].path == name
+        assert f"+++ b/{name}".encode() in store.diff(start, "HEAD")
+        assert name in store.files(store.with_files("HEAD", {"c": b""}))
+
+
+def test_a_diff_follows_new_attributes_once_answers_are_forgotten(repo, store):
+    old, new = tree(store, {"a": b"1\n"}), tree(store, {"a": b"2\n"})
+    assert b"+2" in store.diff(old, new)
+    repo.write({".gitattributes": "a binary\n"})
+    store.forget_answers()
+    assert b"Binary files" in store.diff(old, new)

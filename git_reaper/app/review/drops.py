@@ -18,9 +18,11 @@ from git_reaper.series.hunks import PatchHunk, commits_of, diff_hunks, series_of
 
 def without_dropped(project: Project, run: Run) -> Series:
     """The series as it would be if its dropped hunks had never been proposed."""
-    store, series = project.store, series_of(run)
+    store, series, review = project.store, series_of(run), project.review(run)
+    if "drop" not in review.choices.values():
+        return series
     trees = trees_of(store, run)
-    if not (dropped := dropped_hunks(project.review(run), hunks_of(store, trees))):
+    if not (dropped := dropped_hunks(review, hunks_of(store, trees))):
         return series
     trees = trees_without(store, trees, dropped, trees)
     return series.model_copy(update={"patches": patches_through(store, run, trees)})

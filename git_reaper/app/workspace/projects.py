@@ -58,6 +58,7 @@ class Workspace:
                 if place.id == name:
                     self.add(place.root)
         if project := self._open.get(name):
+            project.store.forget_answers()
             return project
         raise UsageError("That project is no longer where it was. Choose another, or open it anew.")
 
