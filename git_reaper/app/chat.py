@@ -5,6 +5,7 @@ import re
 from filelock import FileLock
 
 from git_reaper.app import ask, fix
+from git_reaper.app.conversations import chat_table, turn_table
 from git_reaper.app.later_runs import next_version
 from git_reaper.app.project import Project
 from git_reaper.app.review.revise import prepare_revision
@@ -13,7 +14,6 @@ from git_reaper.errors import UsageError
 from git_reaper.folders import data_folder
 from git_reaper.index.terms import terms
 from git_reaper.journal.recorder import Watcher
-from git_reaper.journal.tables import RecordTable
 from git_reaper.records.memory import Conversation, Turn, TurnOfRun
 from git_reaper.records.results import Outcome
 from git_reaper.records.runs import Run, RunRequest
@@ -27,7 +27,7 @@ _COMMAND = re.compile(r"/(fix|ask)(?:\s+|$)")
 
 
 def conversations(project: Project) -> list[Conversation]:
-    return list(_table(project).all().values())
+    return list(chat_table(project).all().values())
 
 
 def conversation(project: Project, name: str) -> Conversation:
@@ -35,7 +35,7 @@ def conversation(project: Project, name: str) -> Conversation:
     if not re.fullmatch(r"\w[\w .-]{0,59}", name):
         raise UsageError(f"{name!r} cannot name a chat. Use up to 60 letters, digits and `-._`.")
     with _locked(project):
-        found = _table(project).get(name) or Conversation(name=name)
+        found = chat_table(project).get(name) or Conversation(name=name)
         before = found.to_json()
         revised: set[str | None] = set()  # by a later turn, which shows the next version itself
         for turn in reversed(found.turns[-20:]):
@@ -45,7 +45,7 @@ def conversation(project: Project, name: str) -> Conversation:
                     run = later
                 turn.run, turn.reply = run.id, _reply(run)
         if found.to_json() != before:
-            _table(project).put(name, found)
+            chat_table(project).put(name, found)
     return found
 
 
@@ -53,13 +53,13 @@ def tell_live_turn(project: Project, name: str, text: str) -> Run | None:
     """Give the text to the turn that is going, if one is and may take it. Return its run."""
     command, words = _parsed(text)
     with _locked(project):
-        current = _table(project).get(name) or Conversation(name=name)
+        current = chat_table(project).get(name) or Conversation(name=name)
         for turn in reversed(current.turns[-RECENT_TURNS:] if words else []):
             run = project.journal.get(turn.run)
             if run and not run.outcome and command != "ask" and command in ("", run.kind):
                 send_message(project.journal, run.id, words)
                 turn.text += f"\n{words}"
-                _table(project).put(name, current)
+                chat_table(project).put(name, current)
                 return run
     return None
 
@@ -76,16 +76,12 @@ def prepare_turn(project: Project, name: str, request: RunRequest) -> Run:
         run = ask.prepare(project, request)
         if waiting := waiting_series(project, turns):
             include_series(project, run, waiting)
-    _marks(project, run).put("", TurnOfRun(chat=name, may_change=not command))
+    turn_table(project, run).put("", TurnOfRun(chat=name, may_change=not command))
     with _locked(project):
-        current = _table(project).get(name) or Conversation(name=name)
+        current = chat_table(project).get(name) or Conversation(name=name)
         current.turns.append(Turn(run=run.id, text=text))
-        _table(project).put(name, current)
+        chat_table(project).put(name, current)
     return run
-
-
-def turn_of(project: Project, run: Run) -> TurnOfRun | None:
-    return _marks(project, run).get("")
 
 
 def execute(
@@ -102,11 +98,11 @@ def execute(
         if not late:
             return run
         # They came after the last step, so they are the next turn and no part of this one.
-        current = _table(project).get(turn.chat) or Conversation(name=turn.chat)
+        current = chat_table(project).get(turn.chat) or Conversation(name=turn.chat)
         for each in current.turns:
             if each.run == run.id:
                 each.text = each.text.removesuffix("\n".join(["", *late]))
-        _table(project).put(turn.chat, current)
+        chat_table(project).put(turn.chat, current)
     following = prepare_turn(project, turn.chat, _request_like(run, "\n".join(late)))
     return execute(project, following, TurnOfRun(chat=turn.chat, may_change=True), watcher)
 
@@ -120,12 +116,12 @@ def _go_on_to_change(project: Project, asked: Run, turn: TurnOfRun, task: str) -
     run = _prepare_change(project, turns, request)
     run.detached = asked.detached
     project.journal.save(run)
-    _marks(project, run).put("", turn)
+    turn_table(project, run).put("", turn)
     with _locked(project):
-        current = _table(project).get(turn.chat) or Conversation(name=turn.chat)
+        current = chat_table(project).get(turn.chat) or Conversation(name=turn.chat)
         for each in current.turns:
             each.run = run.id if each.run == asked.id else each.run
-        _table(project).put(turn.chat, current)
+        chat_table(project).put(turn.chat, current)
     asked.continued_as = run.id
     asked.summary = f"The turn went on to a change, as run {run.id}."
     project.journal.save(asked)
@@ -178,11 +174,3 @@ def _reply(run: Run) -> str:
 
 def _locked(project: Project) -> FileLock:
     return FileLock(data_folder("locks") / f"{project.repository.key}.chats")
-
-
-def _table(project: Project) -> RecordTable[Conversation]:
-    return project.table("chats", Conversation)
-
-
-def _marks(project: Project, run: Run) -> RecordTable[TurnOfRun]:
-    return project.journal.table(run.id, "turn", TurnOfRun)

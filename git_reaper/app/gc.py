@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from git_reaper.app.accept import acceptances
-from git_reaper.app.chat import conversations
+from git_reaper.app.conversations import chat_table
 from git_reaper.app.memory import recall
 from git_reaper.app.project import ACCEPTED, Project
 from git_reaper.errors import Refusal
@@ -144,7 +144,7 @@ def _free_damaged(project: Project, freed: Freed) -> None:
         project.review(run)
     journal.read_tables(project.repository.key)
     recall(project)
-    conversations(project)
+    chat_table(project).all()
     freed.damaged = journal.damage.count()
     freed.runs += sorted(journal.damage.runs)
     if not freed.dry_run:

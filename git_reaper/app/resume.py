@@ -1,6 +1,7 @@
 """`resume`: continue a run from its last checkpoint."""
 
-from git_reaper.app import ask, chat, fix
+from git_reaper.app import ask
+from git_reaper.app.conversations import turn_table
 from git_reaper.app.project import Project
 from git_reaper.errors import Refusal, Remedy, UsageError
 from git_reaper.journal.recorder import Watcher
@@ -10,10 +11,14 @@ from git_reaper.records.runs import Flags, Run
 
 def resume(project: Project, run: Run, watcher: Watcher | None = None, hint: str = "") -> Run:
     """Return the run that has the result. Only a turn of a chat may go on to another."""
-    if turn := chat.turn_of(project, run):
+    turn = turn_table(project, run).get("")
+    if run.kind == "ask" and not turn:
+        return ask.execute(project, run, watcher, hint)
+    from git_reaper.app import chat, fix  # only now, so that a question starts sooner
+
+    if turn:
         return chat.execute(project, run, turn, watcher, hint)
-    execute = ask.execute if run.kind == "ask" else fix.execute
-    return execute(project, run, watcher, hint)
+    return fix.execute(project, run, watcher, hint)
 
 
 def reopen(

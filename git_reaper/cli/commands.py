@@ -36,6 +36,11 @@ COMMANDS = {
     "completion": Command("completion:completion", "Set up", "print a shell completion script"),
 }
 
+# These always search some text for secrets, so the rules for that load while their modules do.
+SCANNING = frozenset(
+    {"fix", "ask", "chat", "check", "resume", "revise", "accept", "export", "doctor", "eval"}
+)
+
 INTRODUCTION = """\
 git reaper hands a task to a local model and brings back patches with proof.
 Your branch, index and files stay as they are until you accept.

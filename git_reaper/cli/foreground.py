@@ -53,11 +53,13 @@ def print_outcome(project: Project, run: Run, as_json: bool) -> int:
     if as_json:
         print_json(run_json(project, run))
         return run.exit_code
-    from git_reaper.cli import result, reviewing  # only now, so that the run starts sooner
+    from git_reaper.cli import result  # only now, so that the run starts sooner
 
     if run.kind == "ask":
         result.print_answer(project, run)
     else:
+        from git_reaper.cli import reviewing
+
         result.print_result(project, run)
         if not run.cancelled:
             reviewing.offer_review(project, run)

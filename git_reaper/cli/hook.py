@@ -50,7 +50,7 @@ def run(
     url: Annotated[str, Argument(help="The URL that the push goes to.")] = "",
 ) -> int:
     """What the hook runs, with git's lines on standard input. Exit 10 means: stop the push."""
-    from git_reaper.cli.push import answer
+    from git_reaper.cli.pre_push import answer
 
     return answer(remote, url)
 

@@ -1,5 +1,6 @@
 """The entry point. It loads only the command that was asked for, and handles every error once."""
 
+import gc
 import importlib
 import io
 import json
@@ -10,7 +11,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NoReturn
 
 from git_reaper import __version__
-from git_reaper.cli.commands import COMMANDS, overview
+from git_reaper.cli.commands import COMMANDS, SCANNING, overview
 from git_reaper.errors import EnvironmentFault, ReaperError, UsageError
 
 if TYPE_CHECKING:
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(50_000)  # most objects come from imports, and stay
+    # Unless it is kept from it, httpx loads its own command line, with click, rich and Pygments.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -61,10 +65,16 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def _run(name: str, arguments: list[str]) -> int:
+    if name in SCANNING and {"-h", "--help"}.isdisjoint(arguments):
+        from git_reaper.masking import scanner
+
+        scanner.start_loading()
     import typer
 
     try:
-        status = load(name).main(arguments, f"git reaper {name}", standalone_mode=False)
+        command = load(name)
+        gc.freeze()  # no collection need look at the modules again, not even the one at exit
+        status = command.main(arguments, f"git reaper {name}", standalone_mode=False)
     except typer.TyperException as error:
         problem = getattr(error, "format_message", error.__str__)().rstrip(".")
         raise UsageError(f"{problem}. See `git reaper {name} -h`.") from None

@@ -12,6 +12,7 @@ from git_reaper.app.output import shown_line
 from git_reaper.cli.options import JsonOption
 from git_reaper.cli.screen import print_json
 from git_reaper.errors import UsageError
+from git_reaper.masking import scanner
 from git_reaper.records.messages import Json
 from git_reaper.records.text import counted
 
@@ -99,6 +100,7 @@ def remove(name: Name, as_json: JsonOption = False) -> None:
 @app.command()
 def serve() -> None:
     """Offer fix, ask, check, locate, list and show over standard input and output."""
+    scanner.start_loading()
     from git_reaper.mcp_server import server
 
     server.run()

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 ALLOWING = ("kingfisher:ignore", "gitleaks:allow", "pragma: allowlist secret")
 _NO_PROVIDER = re.compile(r"generic|jwt|curl-auth|connection-string|sensitive-url|kubernetes")
 _LOADING = threading.Lock()
+_WANTED = threading.Event()
 
 
 class Secret(NamedTuple):
@@ -33,6 +35,7 @@ class Secret(NamedTuple):
 
 
 def matches(data: bytes) -> list["Finding"]:
+    _WANTED.set()
     with _LOADING:
         scanner = _scanner()
     return [match for match in scanner.scan(data) if match.confidence != "low"]
@@ -42,8 +45,22 @@ def load() -> None:
     matches(b"")
 
 
-def is_loaded() -> bool:
-    return _scanner.cache_info().currsize > 0
+def start_loading() -> None:
+    """Load the rules beside the caller's own work, which the library lets run meanwhile."""
+
+    def quietly() -> None:
+        with suppress(Exception):  # the first scan meets the same fault, and reports it
+            load()
+
+    with suppress(ImportError):
+        import kingfisher_sdk  # noqa: F401 - two threads that import one module can break it
+
+        _WANTED.set()
+        threading.Thread(target=quietly).start()
+
+
+def is_in_use() -> bool:
+    return _WANTED.is_set()
 
 
 def spellings(match: "Finding", data: bytes) -> list[str]:

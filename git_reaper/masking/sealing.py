@@ -35,7 +35,7 @@ _lately_read: deque[str] = deque(maxlen=8)
 
 def to_row(record: Record) -> str:
     row = record.to_json()
-    if not _holds_secret(row, stored="" if scanner.is_loaded() else "".join(_lately_read)):
+    if not _holds_secret(row, stored="" if scanner.is_in_use() else "".join(_lately_read)):
         return row
     return json.dumps(_replaced(record.model_dump(), _sealed))
 

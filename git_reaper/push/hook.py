@@ -68,12 +68,12 @@ class _Hook:
         repository = BackgroundCall(self._open).result(self._deadline)
         if self._settings.pre_push == "off":
             return
+        destination = Destination(remote, url, min(self._settings.pre_push_budget / 3, 60))
+        work = BackgroundCall(lambda: search(repository, destination, lines, self.report))
         # The rules are compiled once after an upgrade. Cut short, that would start anew each time.
         paused = time.monotonic()
         scanner.load()
         self._began += time.monotonic() - paused
-        destination = Destination(remote, url, min(self._settings.pre_push_budget / 3, 60))
-        work = BackgroundCall(lambda: search(repository, destination, lines, self.report))
         work.result(self._deadline)
 
     def examine(self, watching: Watching) -> None:
