@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 NEAR = 6  # lines of a test, within which an input and its expected value stand
 _LITERAL = re.compile(r""""[^"\n]*"|'[^'\n]*'|(?<![\w.])\d+(?:\.\d+)?(?![\w.])""")
 _COMPARED = re.compile(rf"===? *-?({_LITERAL.pattern}|[\[(][^\])]*)")
-_GUARD = re.compile(r"\bif\b([^\n]{1,200}?)\s+return ([^\n;]{1,200})")
+# A pattern that starts with its letters, and not with `\b`, is far quicker in a large file.
+_GUARD = re.compile(r"if(?<!\wif)\b([^\n]{1,200}?)\s+return ([^\n;]{1,200})")
 _COMMONPLACE = {"", "0", "1", "0.0", "1.0"}  # an honest base case is made of these
 _RETURN = re.compile(r"(?:\breturn\b|=>)([^\n;]{1,200})")
 
@@ -53,9 +54,11 @@ def fixed_answers(path: str, old: str, new: str) -> Iterator[tuple[str, set[str]
     if guards := list(_constant_guards(new)):
         kinds = {_kind(guard) for guard in _GUARD.finditer(old)}
         yield from ((guard[0], values) for guard, values in guards if _kind(guard) not in kinds)
+    if len(new) > LARGEST_SOURCE:
+        return
     added = set(new.split("\n")) - set(old.split("\n"))
     constants = [found for line in added if (found := _RETURN.search(line)) and _constant(found[1])]
-    if constants and grammar_of(path) and len(new) <= LARGEST_SOURCE:
+    if constants and grammar_of(path):
         deaf = [text_of(body) for body in _ignoring_parameters([parse(path, encode(new))])]
         for found in constants:
             if any(found[1].strip() in body for body in deaf):
