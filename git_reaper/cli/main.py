@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def main() -> NoReturn:
-    gc.set_threshold(50_000)  # most objects come from imports, and stay
+    gc.set_threshold(20_000)  # most objects come from imports, and stay
     # Unless it is kept from it, httpx loads its own command line, with click, rich and Pygments.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     for stream in (sys.stdout, sys.stderr):
@@ -65,6 +65,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def _run(name: str, arguments: list[str]) -> int:
+    gc.disable()
     if name in SCANNING and {"-h", "--help"}.isdisjoint(arguments):
         from git_reaper.masking import scanner
 
@@ -74,6 +75,7 @@ def _run(name: str, arguments: list[str]) -> int:
     try:
         command = load(name)
         gc.freeze()  # no collection need look at the modules again, not even the one at exit
+        gc.enable()
         status = command.main(arguments, f"git reaper {name}", standalone_mode=False)
     except typer.TyperException as error:
         problem = getattr(error, "format_message", error.__str__)().rstrip(".")
