@@ -94,6 +94,7 @@ class Environment:
         self.scratch = scratch
         self.plugins = plugins
         self.installs: list[Path] = []
+        self.commands = settings.test
         self.named = named_paths(settings.test)
         self.included = included(self.root, settings.include, self.files)
         self.parts = [each.environment(self) for each in toolchains() if each.environment]
