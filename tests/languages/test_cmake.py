@@ -15,7 +15,7 @@ if(SHOP_TESTS)
   FetchContent_Declare(checker URL file:///nowhere/checker.zip)
   FetchContent_MakeAvailable(checker)
   add_test(NAME a.b COMMAND sh ${checker_SOURCE_DIR}/check.sh)
-  add_test(NAME a-b COMMAND false)
+  add_test(NAME a-b COMMAND sh -c "echo no error; echo got 3; exit 1")
 endif()
 """
 
@@ -40,6 +40,7 @@ def test_the_switches_and_downloads_of_the_users_build_are_used(repo):
     subprocess.run(["cmake", "-S", ".", "-B", "out/debug", *options], cwd=repo.path, check=True)
     with project_of(repo) as opened:
         assert statuses(opened.results()) == {"a.b": "passed", "a-b": "failed"}
+        assert opened.results()["a-b"].message.endswith("ends:\nno error\ngot 3")
         opened.check_runner.run(opened.tree({"README": ""}), ["a.b"])
         assert [(run.passed, run.failed) for run in opened.runs()] == [(1, 1), (1, 0)]
 

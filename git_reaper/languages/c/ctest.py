@@ -20,6 +20,7 @@ REFUSALS = [
     r"  Could not find a package configuration file provided by.*",
 ]
 _MOST_NAMES = 100
+_LAST_LINES = 12
 _ENABLES_TESTS = re.compile(r"(?im)^\s*(?:enable_testing\s*\(|include\s*\(\s*CTest\b)")
 _ENTRY = re.compile(
     r"^ *\d+/\d+ Test +#\d+: (?P<name>.+?) \.+[ *]*(?P<status>[A-Z].*?)"
@@ -63,8 +64,11 @@ def _result(job: Job, entry: re.Match[str]) -> Result:
     elif entry["status"] != "Passed":
         result.status, result.hung = "failed", entry["status"] == "Timeout"
         result.detail = clipped(entry["output"])
-        result.message = headline(result.detail) or entry["status"]
         result.frames = job.frames(places_in(result.detail))
+        result.message = headline(result.detail) or entry["status"]
+        lines = [line[:200] for line in result.detail.splitlines() if line.strip()]
+        if len(lines) > 1 and not result.frames:  # then the headline is only a guess
+            result.message += "\n".join(["\nThe output ends:", *lines[-_LAST_LINES:]])
     return result
 
 
