@@ -26,7 +26,7 @@ from git_reaper.repo.store import Store
 from git_reaper.sandbox.environment import Environment, EnvironmentPart
 from git_reaper.sandbox.included import folders_of, watched
 from git_reaper.sandbox.layout import Copy, Link, Node
-from git_reaper.sandbox.relocation import Relocation
+from git_reaper.sandbox.relocation import Relocation, words
 from git_reaper.sandbox.sandbox import Completed, Sandbox
 
 PYTHON = "python"  # in an install's folder: a virtual environment with only the new packages
@@ -56,9 +56,12 @@ def venv_variables(venv: ThinVenv) -> dict[str, str]:
 class PythonEnvironment(EnvironmentPart):
     def __init__(self, shared: Environment) -> None:
         super().__init__(shared)
-        self._local = self._local_venvs()
+        named = (word for command in shared.commands for word in words(command))
+        self._named = self._uncommitted(interpreters.venvs_named(shared.root, named))
+        self._local = self._local_venvs() | self._named
         self._interpreters = self._find_interpreters()
         self.venvs: dict[Interpreter, ThinVenv] = {}
+        self.first_tree = shared.scratch.tree
         self.builds: dict[str, Build | Completed] = {}  # of compiled modules, by their sources
         remove(shared.scratch.cache / "extensions")
 
@@ -190,7 +193,7 @@ class PythonEnvironment(EnvironmentPart):
 
     def _find_interpreters(self) -> list[Interpreter]:
         """The main one comes first."""
-        found = interpreters.named_by(self.shared.named)
+        found = [*interpreters.named_by(self.shared.named), *self._named.values()]
         found += [venv for name, venv in self._local.items() if "/" not in name]
         uses_python = any(path.endswith(".py") for path in self.shared.files)
         nested = list(self._local.values())

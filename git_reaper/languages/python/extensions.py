@@ -13,6 +13,7 @@ from pathlib import Path
 from git_reaper.checks.manifests import upwards, within
 from git_reaper.languages.python.interpreters import Interpreter, installed_from
 from git_reaper.records.text import encode
+from git_reaper.repo.store import Store
 from git_reaper.sandbox.environment import Environment
 from git_reaper.sandbox.layout import Copy
 
@@ -21,6 +22,7 @@ _SOURCE = re.compile(
     r"(?:\.(?:in|tp|src))?|(?:^|/)(?:setup\.py|meson\.build|CMakeLists\.txt|Cargo\.(?:toml|lock)))$",
     re.IGNORECASE,
 )
+_TAGGED = re.compile(r"\.(?:cpython-|cp\d|pypy|abi3)[^/]*$")
 Build = Mapping[str, Path]  # each module's file, by the repository path that it is lent at
 
 
@@ -91,6 +93,15 @@ def find_extensions(
         }
         if own:
             yield Extensions(shared, folder, own)
+
+
+def left_behind(store: Store, start: str, tree: str) -> list[str]:
+    """Return the modules in the tree itself that are as at the start, unlike their source."""
+    old, new = store.files(start), store.files(tree)
+    kept = [p for p in new if p.endswith((".so", ".pyd")) and new[p] == old.get(p)]
+    changed = (p for p in new if kept and new[p] != old.get(p) and _SOURCE.search(p))
+    modules = set(map(module_of, changed))
+    return [path for path in kept if module_of(path) in modules and _TAGGED.search(path)]
 
 
 def own_setuptools() -> list[Path]:

@@ -19,7 +19,7 @@ from git_reaper.records.text import decode, encode
 
 PROGRAMS = "Scripts" if os.name == "nt" else "bin"
 _VENV_NAMES = (".venv", "venv", "env", ".env")
-_TEST_VENV = re.compile(r"(?:py|py3\d*|3\.\d+|tests?|unit)(?![a-z])")
+_TEST_VENV = re.compile(r"(?:py|py3\d*|3\.\d+|(?:hatch-)?tests?|unit)(?![a-z])")
 _DESCRIBE = """\
 import json, site, sys
 sites = [site.getusersitepackages(), *site.getsitepackages()]
@@ -61,10 +61,18 @@ def venvs_in(root: Path, folders: Iterable[str]) -> dict[str, Interpreter]:
     return {name: venv for name in names if (venv := venv_at(root / name))}
 
 
+def venvs_named(root: Path, words: Iterable[str]) -> dict[str, Interpreter]:
+    """Return those whose programs a command names by a path from the top of the work tree."""
+    paths = (Path(os.path.normpath(word)) for word in words)
+    inside = (path for path in paths if not path.is_absolute() and ".." not in path.parts)
+    names = (p.parents[1] for p in inside if p.parent.name == PROGRAMS and len(p.parts) > 2)
+    return {name.as_posix(): venv for name in names if (venv := venv_at(root / name))}
+
+
 def tox_venvs_in(root: Path) -> dict[str, Interpreter]:
     """Return those that tox and nox have made to run tests in, the most recent first."""
     made = (path for tool in (".tox", ".nox") for path in (root / tool).glob("*/pyvenv.cfg"))
-    folders = (path.parent for path in sorted(made, key=os.path.getmtime, reverse=True))
+    folders = (path.parent for path in _recent_first(made))
     return {
         folder.relative_to(root).as_posix(): venv
         for folder in folders
@@ -114,10 +122,18 @@ def _managed(root: Path) -> Iterator[Path]:
         if os.path.isabs(value := os.environ.get(name, "")):
             yield Path(value)
     digest = hashlib.sha256(encode(os.path.normcase(root.resolve()))).digest()
+    code = base64.urlsafe_b64encode(digest).decode()[:8]
     cache = os.environ.get("POETRY_CACHE_DIR") or platformdirs.user_cache_dir("pypoetry", False)
     poetry = Path(os.environ.get("POETRY_VIRTUALENVS_PATH") or Path(cache, "virtualenvs"))
-    found = poetry.glob(f"*-{base64.urlsafe_b64encode(digest).decode()[:8]}-py*")
-    yield from sorted(found, key=os.path.getmtime, reverse=True)
+    yield from _recent_first(poetry.glob(f"*-{code}-py*"))
+    data = os.environ.get("HATCH_DATA_DIR") or platformdirs.user_data_dir("hatch", False)
+    hatch = _recent_first(Path(data).glob(f"env/virtual/*/{code}/*"))
+    yield from (prefix for prefix in hatch if _TEST_VENV.match(prefix.name))
+    yield from (prefix for prefix in hatch if prefix.name == prefix.parents[1].name)  # the default
+
+
+def _recent_first(paths: Iterable[Path]) -> list[Path]:
+    return sorted(filter(os.path.exists, paths), key=os.path.getmtime, reverse=True)
 
 
 def _on_path(root: Path) -> Path | None:

@@ -8,7 +8,13 @@ from git_reaper.checks.job import Job
 from git_reaper.checks.manifests import Manifests
 from git_reaper.checks.stacks import positions_in
 from git_reaper.languages.python.environment import PythonEnvironment
-from git_reaper.languages.python.extensions import Build, Extensions, module_of, own_setuptools
+from git_reaper.languages.python.extensions import (
+    Build,
+    Extensions,
+    left_behind,
+    module_of,
+    own_setuptools,
+)
 from git_reaper.languages.python.imports import only_runs_python
 from git_reaper.records.text import listed, without_colour
 from git_reaper.repo.files import remove
@@ -25,6 +31,9 @@ def lend_extensions(job: Job) -> Completed | None:
     """Give the job's commands the build of its tree. If there is none, return the failure."""
     python = job.sandbox.environment.part(PythonEnvironment)
     failure = None
+    stale = left_behind(job.scratch.store, python.first_tree, job.tree)
+    if stale and only_runs_python(job.check.command):
+        failure = _cannot(stale, "git does not ignore it", "")
     for extensions in python.extensions:
         key = extensions.key(job.tree)
         build = extensions.users_build if extensions.fits(job.tree) else python.builds.get(key)
@@ -47,13 +56,14 @@ def _build(job: Job, python: PythonEnvironment, extensions: Extensions) -> Build
     elif "ext-modules" in manifests.text(folder, "pyproject.toml"):
         setup = "-c 'import setuptools; setuptools.setup()'"
     else:
-        return _cannot(extensions, "only setuptools projects can be rebuilt", "")
+        return _cannot(list(extensions.lent), "only setuptools projects can be rebuilt", "")
     output = job.sandbox.tmp / job.temporary("")
     options = ["--force", f"--build-lib={output}/lib", f"--build-temp={output}/temp"]
     done = job.sandbox.run(
         f"python {setup} build_ext {shlex.join(options)}",
         timeout=_SECONDS,
         folder=folder,
+        env={"CYTHON_FORCE_REGEN": "1"},  # a checkout's times say nothing of what is newer
         prepend=_with_setuptools(python, folder),
     )
     build = _keep(job, extensions, output / "lib")
@@ -70,7 +80,7 @@ def _build(job: Job, python: PythonEnvironment, extensions: Extensions) -> Build
         return build
     if blamed and "Python.h: No such file" not in said:
         return replace(done, status=1, output=said)
-    return _cannot(extensions, "`build_ext` did not make it", said)
+    return _cannot(list(extensions.lent), "`build_ext` did not make it", said)
 
 
 def _keep(job: Job, extensions: Extensions, output: Path) -> Build:
@@ -99,8 +109,7 @@ def _with_setuptools(python: PythonEnvironment, folder: str) -> dict[str, str]:
     return {"PYTHONPATH": str(links)}
 
 
-def _cannot(extensions: Extensions, why: str, output: str) -> Completed:
-    names = listed(list(extensions.lent))
+def _cannot(modules: list[str], why: str, output: str) -> Completed:
     last = output.strip().rpartition("\n")[2]
-    cause = f"{CANNOT_REBUILD} {names}, whose sources differ from your build's: {why}"
+    cause = f"{CANNOT_REBUILD} {listed(modules)}, whose sources differ from your build's: {why}"
     return Completed(1, f"{output}\n{cause} ({last})." if last else f"{cause}.", 0)

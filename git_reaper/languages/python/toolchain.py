@@ -62,9 +62,9 @@ TOOLCHAIN = Toolchain(
         r"\A(?![\s\S]*\+cmd\[)[\s\S]*^ +(?P<cause>\S+: (?:FAIL code \S+|SKIP) \([\d.]+ seconds\))",
     ],
     advised_refusals={
-        f"{CANNOT_REBUILD} .*": "Build it again yourself, or put the build first in",
-        _NOT_INSTALLED: "It installs packages, which needs the network. Run it once yourself, then"
-        " give no test command, or one that installs nothing (`.tox/py/bin/python -m pytest`), in",
+        f"{CANNOT_REBUILD} .*": "Build it again yourself, or start the command with the build, in",
+        _NOT_INSTALLED: "The sandbox cannot install packages. Install them yourself, then name a"
+        " command that only tests (after tox, say, `.tox/py/bin/python -m pytest`) with",
     },
     missing_package=r"""No module named ['"](\w[\w-]*)""",
     declaring_files=r"[\w-]*requirements[^/]*(?:/[^/]+)?\.(?:txt|in)|pyproject\.toml"

@@ -6,6 +6,8 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from base64 import urlsafe_b64encode
+from hashlib import sha256
 
 import pytest
 
@@ -70,6 +72,15 @@ def test_each_tree_is_judged_by_its_own_build(repo):
     assert (repo.path / "shop" / BUILT).read_bytes() == before
 
 
+def test_a_build_that_git_does_not_ignore_judges_no_change_to_its_source(repo):
+    compiled(repo)
+    repo.commit({".gitignore": ".venv/\n"})
+    with project_of(repo, test=UNITTEST) as opened:
+        assert statuses(opened.results()) == {NAME: "passed"}
+        (result,) = results_with(opened, WRONG).values()
+        assert result.failed and "git does not ignore it" in result.message
+
+
 def test_an_optional_module_that_does_not_compile_fails_the_check(repo):
     compiled(repo)
     repo.commit({"shop/fast.c": SOURCE.replace("42", "unknown")})
@@ -113,6 +124,19 @@ def test_tox_s_environment_and_the_generated_version_file_are_lent(repo, monkeyp
     repo.write({"shop/_version.py": "", "secret.py": ""})
     (make_venv(repo.path / ".tox/py311") / "dependency.py").touch()
     make_venv(repo.path / ".tox/lint")
+    for test in [], [".tox/py311/bin/python -m unittest"]:
+        with project_of(repo, test=test) as opened:
+            assert statuses(opened.results()) == {NAME: "passed"}
+
+
+def test_hatch_s_test_environment_is_lent(repo, monkeypatch, tmp_path):
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.setenv("HATCH_DATA_DIR", str(tmp_path / "hatch"))
+    repo.commit({"pyproject.toml": "", "test_shop.py": TEST.format("import dependency")})
+    code = urlsafe_b64encode(sha256(bytes(repo.path.resolve())).digest())[:8].decode()
+    made = tmp_path / "hatch/env/virtual/shop" / code
+    (make_venv(made / "hatch-test.py3.11") / "dependency.py").touch()
+    make_venv(made / "shop")
     with project_of(repo) as opened:
         assert statuses(opened.results()) == {NAME: "passed"}
 
