@@ -143,7 +143,7 @@ def _counted(
 def _whole_reply(pieces: list[Piece], call: Call, body: Json) -> Json:
     """Put a streamed reply together, for a client that did not ask for a stream."""
     functions: dict[int | None, Json] = {}
-    for index, name, arguments in (fragment for piece in pieces for fragment in piece.calls):
+    for index, name, arguments, _ in (part for piece in pieces for part in piece.calls):
         functions.setdefault(index, {"name": name, "arguments": ""})["arguments"] += arguments
     message: Json = {"role": "assistant", "content": "".join(piece.text for piece in pieces)}
     if functions:
