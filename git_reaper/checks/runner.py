@@ -104,11 +104,7 @@ class CheckRunner:
         self._traces.clear()
 
     def coverage(self, tree: str, only: Names = None, timeout: float | None = None) -> Coverage:
-        coverage: Coverage = {}
-        for test, lines in self.trace(tree, only, timeout).items():
-            for path, line in lines:
-                coverage.setdefault(test, {}).setdefault(path, set()).add(line)
-        return coverage
+        return coverage_of(self.trace(tree, only, timeout))
 
     def trace(self, tree: str, only: Names = None, timeout: float | None = None) -> Trace:
         """Return each test's lines in the order that they last ran; import time is under ""."""
@@ -251,6 +247,14 @@ class CheckRunner:
                 cached=cached,
             )
         )
+
+
+def coverage_of(trace: Trace) -> Coverage:
+    coverage: Coverage = {}
+    for test, lines in trace.items():
+        for path, line in lines:
+            coverage.setdefault(test, {}).setdefault(path, set()).add(line)
+    return coverage
 
 
 def _selection(wanted: Wanted) -> Wanted:

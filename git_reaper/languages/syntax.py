@@ -20,6 +20,11 @@ class Import(NamedTuple):
     origin: tuple[str, ...]  # the parts of the module's path, then the name that it has there
 
 
+class SampleTest(NamedTuple):
+    name: str  # within its file
+    code: str  # for the end of a test file
+
+
 class Patterns(NamedTuple):
     """Regular expressions. Those of all languages are joined, and tried on every file."""
 
@@ -135,6 +140,10 @@ class Syntax:
     def examples(self, text: str) -> list[str]:
         """Return the examples that a runner takes for tests. Any text file may hold doctests."""
         return re.findall(r"""(?m)^[ \t]*>>> .*(?:\n[ \t]*(?!>>>|"{3}|'{3}|```)\S.*)*""", text)
+
+    def sample_test(self, texts: Iterable[str]) -> SampleTest | None:
+        """Return a failing test that runs those of the texts that are code in this language."""
+        return None
 
     def shows_test_file(self, test: "Result") -> bool:
         """Say whether this result makes its file a test file, whatever the file is called."""

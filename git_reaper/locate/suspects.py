@@ -12,7 +12,9 @@ from git_reaper.index.relevance import named_paths
 from git_reaper.locate.culprit import find_culprit
 from git_reaper.locate.places import Clue, Place, Sources
 from git_reaper.locate.ranking import Ranking
+from git_reaper.locate.related import nearest_test_file
 from git_reaper.locate.signals import calls, changes, frames, names, words
+from git_reaper.locate.signals.sample import Sample, run_sample, without_samples
 from git_reaper.locate.signals.spectrum import Spectrum
 from git_reaper.locate.signals.tracing import MOST_FAILURES, SLOWEST_TEST, trace
 from git_reaper.records.results import Result
@@ -66,9 +68,11 @@ class Locator:
         scratch = self.check_runner.scratch
         tree = scratch.tree
         suspects = self._ranked(self.verifier.failures)
-        if self.verifier.failures and not self.verifier.goal.targets:
+        if not self.verifier.failures:
+            suspects = self._with_sample(suspects)
+        elif not self.verifier.goal.targets:
             # The failures may be unrelated to the task, so its own words get every other place.
-            by_task = self._ranked([])
+            by_task = self._with_sample(self._ranked([]))
             pairs = zip_longest(by_task, suspects) if self.log else zip_longest(suspects, by_task)
             places: dict[tuple[str, int], Suspect] = {}
             for suspect in filter(None, chain.from_iterable(pairs)):
@@ -78,9 +82,20 @@ class Locator:
             scratch.checkout(tree)
         return suspects
 
-    def _ranked(self, failures: list[Result]) -> list[Suspect]:
+    def _with_sample(self, by_words: list[Suspect]) -> list[Suspect]:
+        """Rank again, if the task quotes code that can be run."""
+        verifier, task = self.verifier, self.task[:MOST_TEXT]
+        if "(" not in task:  # then it calls nothing
+            return by_words
+        near = nearest_test_file(self.index, self.snapshot.tree, verifier.test_files(), by_words)
+        sample = run_sample(self.check_runner, verifier.baseline, near, task) if near else None
+        return self._ranked([], sample) if sample else by_words
+
+    def _ranked(self, failures: list[Result], sample: Sample | None = None) -> list[Suspect]:
         sources = Sources(self.index, self.snapshot.tree, self.verifier.test_files())
         inquiry = _Inquiry(sources, self.check_runner, self.verifier.baseline, failures)
+        if sample:
+            inquiry.read_sample(sample)
         inquiry.read_code(self.task, self.log)
         inquiry.read_history(self.snapshot)
         return inquiry.suspects()
@@ -126,6 +141,7 @@ class _Inquiry:
         found = (calls.source_of(self._sources, f) for f in self._failures[:MOST_FAILURES])
         self._tests = list(dict.fromkeys(filter(None, found)))
         self._ran: Mapping[Place, Collection[int]] = {}
+        self._sampled: set[Place] = set()
         self._culprit: Culprit | None = None
         self._blamed: list[changes.Blame] = []
         self._accusation = ""
@@ -136,6 +152,18 @@ class _Inquiry:
             self._read_coverage()
             self._follow_calls()
         self._match_words(task[:MOST_TEXT])
+
+    def read_sample(self, sample: Sample) -> None:
+        """It counts as a failing test does, though nobody knows that it shows the fault."""
+        passing = {result.id for result in self._baseline.passes}
+        spectrum = Spectrum(self._sources, sample.coverage, {sample.failure.id}, passing)
+        reason = "the task's sample runs it"
+        self._ranking.add(COVERAGE, (c._replace(reason=reason) for c in spectrum.line_clues()))
+        self._ranking.add(ROUTE, _bare(spectrum.route_clues()))
+        stack = list(frames.stack_clues(self._sources, [sample.failure]))
+        self._ranking.add(STACK, stack)
+        self._ran = spectrum.ran
+        self._sampled = {*spectrum.ran, *(clue.place for clue in stack)}
 
     def read_history(self, snapshot: Snapshot) -> None:
         self._read_changes(snapshot)
@@ -174,9 +202,10 @@ class _Inquiry:
         sources, ranking = self._sources, self._ranking
         errors = " ".join(f"{f.id} {f.message[:500]}" for f in self._failures)[:MOST_TEXT]
         failure = " ".join([errors, *map(sources.text, self._tests)])[:MOST_TEXT]
-        pointed, prose = ranking.places(), names.without_samples(task)
+        pointed, prose = ranking.places(), without_samples(task)
+        sampled = bool(self._sampled)
         named = sources.own_code(named_paths(sources.files, prose))[:MOST_FILES] if prose else []
-        paths = [] if self._ran else self._files_about(f"{task} {errors}", named)
+        paths = [] if self._ran and not sampled else self._files_about(f"{task} {errors}", named)
         found = (place for path in paths for place in sources.places(path))
         places = [p for p in dict.fromkeys([*pointed, *found]) if not sources.is_test_code(p)]
         vocabulary = words.Vocabulary(sources, places)
@@ -184,7 +213,7 @@ class _Inquiry:
         ranking.add(WORDS, vocabulary.body_clues(task, "the task"))
         ranking.add(WORDS, vocabulary.body_clues(failure, "the failing tests"))
         ranking.add(MISSPELLING, vocabulary.misspelling_clues(errors))
-        if self._ran:
+        if self._ran and not sampled:
             titles = " ".join(sorted({f.family for f in self._failures}))[:MOST_TEXT]
             ranking.add(TEST_NAME, vocabulary.name_clues(titles, "the failing tests' names"))
             ranking.add(TEST_NAME, _bare(vocabulary.body_clues(titles, "")))
@@ -194,7 +223,7 @@ class _Inquiry:
             ranking.support(SIZE, words.size_clues(sources, places))
             shares = {path: 1 / rank for rank, path in enumerate(paths, 1)}
             ranking.support(FILE, (Clue(p, shares.get(p.path, 0), "") for p in places))
-            if not pointed:  # a pasted trace names many files, in an order of its own
+            if sampled or not pointed:  # a pasted trace names many files, in an order of its own
                 ranked = list(dict.fromkeys([*ranking.places(), *places]))
                 ranking.name(NAMED, names.named_clues(ranked, named, prose))
 
@@ -230,6 +259,8 @@ class _Inquiry:
         ranking, culprit, blamed = self._ranking, self._culprit, self._blamed
         places = ranking.places()[:MOST_SUSPECTS]
         suspects = {place: ranking.suspect(place, self._ran.get(place, ())) for place in places}
+        for place, suspect in suspects.items():
+            suspect.in_sample = place in self._sampled
         for clue, previous in blamed:
             if suspect := suspects.get(clue.place):
                 suspect.culprit, suspect.previous = culprit, previous

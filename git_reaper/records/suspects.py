@@ -28,6 +28,7 @@ class Suspect(Record):
     score: float = 0
     reasons: list[str] = []
     named: bool = False  # the task names it, or its file
+    in_sample: bool = False  # code that the task quotes was seen to run it
     culprit: Culprit | None = None  # if the hunk that broke the targets is here
     previous: str | None = None  # what replaces lines `start` to `end` to undo that hunk
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from git_reaper.languages.syntax import EVERY_NAME, Import, Patterns, Syntax
+from git_reaper.languages.syntax import EVERY_NAME, Import, Patterns, SampleTest, Syntax
 from git_reaper.languages.trees import (
     SyntaxProblem,
     descendants,
@@ -124,6 +124,11 @@ class PythonSyntax(Syntax):
         annotated = r"def (\w+)\((?:[^()]|\([^()]*\))*\)\s*->"
         lost = set(re.findall(annotated, old)) - set(re.findall(annotated, new))
         return sorted(lost.intersection(re.findall(r"def (\w+)\(", new)))
+
+    def sample_test(self, texts: Iterable[str]) -> SampleTest | None:
+        from git_reaper.languages.python.samples import sample_test  # doctest loads slowly
+
+        return sample_test(texts)
 
     def shows_test_file(self, test: "Result") -> bool:
         """Tell a test from a doctest, and from a linter's plugin that tests every file."""

@@ -1,6 +1,5 @@
 """The files and symbols that the task names."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -8,12 +7,6 @@ from git_reaper.index.terms import code_names, identifiers
 from git_reaper.locate.places import Clue, Place
 
 FROM_A_FILE = 3  # places; more would crowd out the rest, and the fault may be elsewhere
-_SAMPLE = re.compile(r"(?s)```.*?```")
-
-
-def without_samples(task: str) -> str:
-    """A code sample uses many names that the task is not about."""
-    return _SAMPLE.sub("", task)
 
 
 def named_clues(ranked: Sequence[Place], files: Sequence[str], task: str) -> Iterator[Clue]:
@@ -30,7 +23,7 @@ def named_clues(ranked: Sequence[Place], files: Sequence[str], task: str) -> Ite
         if name in spelled and (namesakes[name] == 1 or words.issuperset(owners)):
             in_file = place.path in files
             yield Clue(place, 1 if in_file or not files else 0.5, "the task names it")
-        if owners and owners[-1] in spelled:
-            classes.setdefault(owners[-1], place)
+        for owner in spelled.intersection(owners):
+            classes.setdefault(owner, place)
     for name, place in classes.items():
         yield Clue(place, 0.5, f"the task names {name}")

@@ -53,11 +53,12 @@ class Evidence:
         if test and test.source.path not in state.authored:
             self._add(prompts.FAILING_TEST, test.source, [*test.header, *test.body])
 
-    def add_suspects(self, suspects: Sequence[Suspect]) -> None:
-        """Show the first, the next ones while there is room, and where the others are."""
+    def add_suspects(self, suspects: Sequence[Suspect], failure: Result) -> None:
+        """Show the first, the one that raised the error, and the next ones while there is room."""
         room = self._room
+        suspects = [*suspects[:1], *sorted(suspects[1:], key=lambda s: not _raised(s, failure))]
         for rank, suspect in enumerate(suspects[:SUSPECTS_SHOWN]):
-            if rank == 0 or self._size(suspect) <= room:
+            if rank == 0 or self._has_room(suspect, room):
                 why = one_line(suspect.reasons[0], 120) if suspect.reasons else "a guess"
                 heading = prompts.GUESS.format(why=why) if rank == 0 else prompts.NEXT_GUESS
                 room -= self._add_code(heading, suspect, room)
@@ -66,17 +67,18 @@ class Evidence:
         self._add_outline(suspects)
 
     def add_task(self, suspects: Sequence[Suspect]) -> None:
-        """With no failure to go by: what the task names, an outline, and where a test may go."""
+        """With no failure to go by: what the task names or runs, an outline, and a test file."""
         state, room = self._state, self._room
         for path in named_files(state.index, state.tree, state.run.request.task)[:3]:
             source = state.source_if_any(path)
             if source and (len(source.data) <= room or all(s.path != path for s in suspects)):
                 room -= self._add("", source, _within(source, 1, len(source.lines), room))
-        named = [suspect for suspect in suspects[:SUSPECTS_SHOWN] if suspect.named]
-        for suspect in named:
-            if self._size(suspect) <= room or not self._parts:
-                room -= self._add_code("", suspect, room)
-        for suspect in named[:1]:
+        sure = [s for s in suspects[:SUSPECTS_SHOWN] if s.named or s.in_sample]
+        for suspect in sure:
+            if self._has_room(suspect, room) or not self._parts:
+                heading = prompts.SAMPLE_RUNS if suspect.in_sample else ""
+                room -= self._add_code(heading, suspect, room)
+        for suspect in sure[:1]:
             self._add_definitions(suspect)
         if suspects and not self._parts and self._size(suspects[0]) <= GUESS_ROOM:
             self._add_code(prompts.GUESS.format(why=prompts.BY_WORDS), suspects[0], room)
@@ -147,6 +149,10 @@ class Evidence:
             numbers += _within(source, example.start, example.end, EXAMPLE_ROOM)
         self._add(prompts.NEAREST_TESTS, source, numbers)
 
+    def _has_room(self, suspect: Suspect, room: int) -> bool:
+        """A part of a long function is worth showing if it is a large part."""
+        return room >= min(self._size(suspect), self._room * 2 // 3)
+
     def _size(self, suspect: Suspect) -> int:
         source = self._state.source_if_any(suspect.path)
         return _length(source, _without_docstring(source, suspect)) if source else 0
@@ -166,6 +172,11 @@ class Evidence:
         self.shown += spans
         self.hashes |= source.hashes
         return len(self._parts[-1])
+
+
+def _raised(suspect: Suspect, failure: Result) -> bool:
+    lines = range(suspect.start, suspect.end + 1)
+    return any(frame.path == suspect.path and frame.line in lines for frame in failure.frames[-1:])
 
 
 def _code_lines(source: FileView, suspect: Suspect, room: int) -> list[int]:

@@ -98,7 +98,7 @@ def _first_look(state: AgentState, verifier: Verifier) -> Evidence:
     suspects = on_tree(state.store, state.run.suspects, state.snapshot.tree, state.tree)
     if verifier.failures:
         evidence.add_test(verifier.failures[0])
-        evidence.add_suspects(suspects)
+        evidence.add_suspects(suspects, verifier.failures[0])
     else:
         evidence.add_task(suspects)
     return evidence

@@ -81,7 +81,7 @@ def _attempts(state: AgentState) -> str:
     rows = [
         f"- {one_line(f'{event.symbol}: {event.change}', 200)} => {one_line(event.result, 120)}"
         for event in reversed(events)
-        if isinstance(event, Attempt) and event.change and not event.withheld
+        if isinstance(event, Attempt) and event.change and not (event.withheld or event.broke)
     ]
     rows = list(dict.fromkeys(rows))
     return prompts.TRIED.format(text=listed(rows, state.room // 3)) if rows else ""

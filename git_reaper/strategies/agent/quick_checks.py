@@ -58,7 +58,8 @@ def _evidence(
     new = [result for result in failing if result.id not in {f.id for f in verifier.failures}]
     if new and only_tests:
         task = state.run.request.task
-        evidence.add_suspects(locate_failures(state.check_runner, state.index, report, new, task))
+        suspects = locate_failures(state.check_runner, state.index, report, new, task)
+        evidence.add_suspects(suspects, new[0])
     elif new:
         evidence.add_test(new[0])
     return evidence

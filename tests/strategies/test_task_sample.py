@@ -1,0 +1,42 @@
+"""The code that a task quotes is run, and shows where to look."""
+
+import pytest
+
+from tests.scripted import call
+
+FILES = {
+    "post/__init__.py": "from post.quote import quote\n",
+    "post/quote.py": "from post import zones\n\n\n"
+    "def quote(grams, abroad=False):\n"
+    "    return zones.far(grams) if abroad else zones.near(grams)\n",
+    "post/zones.py": "def near(n):\n    return n + 1\n\n\n"
+    "def far(n):\n    while n == 7:\n        pass\n    return 100 // n\n",
+    "tests/test_quote.py": "from post import quote\n\n\n"
+    "def test_quote():\n    assert quote(1) == 2\n",
+}
+GIVE_UP = call("finish", summary="Nothing to do")
+WORDINGS = {
+    "indented": "It is too cheap.\n\n    import post\n    post.quote(50, True)\n",
+    "fenced, with its output": "It is too cheap.\r\n```\r\nquote(50, True)\r\n=> 2 ü\r\n```\r\n",
+    "a session": "It is too cheap.\n\n>>> missing()\n>>> quote(50,\n...       True)\n2\n",
+    "inline": "`quote(50, True)` is too cheap",
+    "a crash": "`quote(0, True)` crashes",
+    "a hang": "`quote(7, True)` never ends",
+}
+
+
+@pytest.mark.parametrize("task", WORDINGS.values(), ids=WORDINGS)
+def test_the_code_that_a_sample_runs_is_in_the_first_prompt(run_fix, model, task):
+    model.script(GIVE_UP, GIVE_UP)
+    done = run_fix(FILES, "", task=task)
+    assert [s.symbol for s in done.run.suspects if s.in_sample and not s.named][0] == "far"
+    assert "return 100 // n" in model.prompt(0) and "ReaperSample" not in model.prompt(0)
+    assert done.run.series is None
+
+
+@pytest.mark.parametrize("setting", [("sandbox", "off"), ("network", "5432")])
+def test_a_sample_is_not_run_where_it_could_reach_something(run_fix, repo, model, setting):
+    repo.git("config", f"reaper.{setting[0]}", setting[1])
+    model.script(GIVE_UP, GIVE_UP)
+    done = run_fix(FILES, "", task=WORDINGS["inline"])
+    assert done.run.suspects and not any(suspect.in_sample for suspect in done.run.suspects)
