@@ -259,8 +259,8 @@ class _Inquiry:
         ranking, culprit, blamed = self._ranking, self._culprit, self._blamed
         places = ranking.places()[:MOST_SUSPECTS]
         suspects = {place: ranking.suspect(place, self._ran.get(place, ())) for place in places}
-        for place, suspect in suspects.items():
-            suspect.in_sample = place in self._sampled
+        for place in self._sampled.intersection(places):
+            suspects[place].in_sample = True
         for clue, previous in blamed:
             if suspect := suspects.get(clue.place):
                 suspect.culprit, suspect.previous = culprit, previous

@@ -29,7 +29,7 @@ WORDINGS = {
 def test_the_code_that_a_sample_runs_is_in_the_first_prompt(run_fix, model, task):
     model.script(GIVE_UP, GIVE_UP)
     done = run_fix(FILES, "", task=task)
-    assert [s.symbol for s in done.run.suspects if s.in_sample and not s.named][0] == "far"
+    assert next(s.symbol for s in done.run.suspects if s.in_sample and not s.named) == "far"
     assert "return 100 // n" in model.prompt(0) and "ReaperSample" not in model.prompt(0)
     assert done.run.series is None
 
