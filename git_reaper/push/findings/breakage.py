@@ -20,7 +20,7 @@ from git_reaper.verify.comparison import ReportPair, paired_cases
 from git_reaper.verify.flakes import Reruns, invites_chance
 
 RUN_SHARE = 0.8  # of the time that is left; the rest is for comparing failures with the remote
-BLAME_SECONDS = 120.0
+BLAME_SECONDS = 120.0  # where no budget says how long the search may take
 MOST_CULPRITS = 5
 
 
@@ -153,7 +153,8 @@ class Breakage:
         findings.append(rest := self._unblamed(broken))
         paths = [frame.path for frame in reversed(broken[0].frames) if not is_test_path(frame.path)]
         for _ in range(MOST_CULPRITS):
-            seconds = min(self._left() * RUN_SHARE, deadline - time.monotonic())
+            left = self._left() * RUN_SHARE
+            seconds = deadline - time.monotonic() if left == math.inf else left
             ends = self._scope.tip, self._scope.base
             culprit = find_culprit(
                 self._check_runner, self._store, [broken[0].id], *ends, seconds, paths
