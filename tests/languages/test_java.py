@@ -123,7 +123,7 @@ def test_each_test_of_each_module_has_a_result(repo, build):
         results = opened.results()
         broken = opened.tree({SOURCE: ("n / 0", "m / 2")})
         (failure,) = opened.check_runner.run(broken, ["shop.CartTest::halves"]).failures
-        exits = opened.tree({SOURCE: ("return n / 0", "Runtime.getRuntime().halt(0); return 2")})
+        exits = opened.tree({SOURCE: ("return n / 0", "Runtime.getRuntime().halt(1); return 2")})
         assert opened.check_runner.run(exits, ["shop.CartTest::halves"]).failures
     assert statuses(results) == EXPECTED
     assert results["shop.CartTest::halves"].path == TEST
