@@ -25,6 +25,7 @@ from mcp import Client, StdioServerParameters
 
 from benchmarks.generated import arithmetic, committed, modules, own_home
 from git_reaper.app.opening import open_project
+from git_reaper.push.cache import reports
 from git_reaper.records.events import Checked
 from tests.projects import BUGGY, Repo
 from tests.scripted import ScriptedModel, call
@@ -36,6 +37,13 @@ SOURCE = "shop/prices.py"
 RIGHT = BUGGY[SOURCE].replace("+ discount", "- discount")
 FIX = call("edit_file", path=SOURCE, old="amount + discount", new="amount - discount")
 ANSWER = call("finish", summary=f"The discount is applied in `total` ({SOURCE}:4).")
+DEAREST_TEST = """\
+from shop.prices import dearest
+
+
+def test_dearest():
+    assert dearest([1, 2]) == 2
+"""
 QUESTION = "Where is the discount applied?"
 
 
@@ -85,7 +93,10 @@ class Trial:
         self.reviewing(run)
         self.landing(run)
         self.resuming()
+        self.carrying()
         self.evaluating()
+        self.reviewing_branch()
+        self.resolving()
         return self.cells
 
     def command(self, name: str, *arguments: str, repeats: int = 1) -> bytes:
@@ -220,11 +231,42 @@ class Trial:
         self.model.script(swap, call("finish", summary="Take the discount off"))
         self.command("revise", "reaper", "revise", "-m", "Put the discount first")
 
+    def carrying(self) -> None:
+        waiting = self.project.find().id
+        self.repo.commit({SOURCE: BUGGY[SOURCE].replace("amount + discount", "discount + amount")})
+        self.model.script(call("resolve", conflict=1, text="    return amount - discount\n"))
+        self.model.always(call("finish", summary="Take the discount off"))
+        self.command("fix --carry, one conflict", "reaper", "fix", f"--carry={waiting}")
+
     def evaluating(self) -> None:
         tests = {name: f"{text}# Edited.\n" for name, text in BUGGY.items() if "test_" in name}
         self.repo.commit(tests | {SOURCE: RIGHT})
         options = ("--from-history=1", "--show-tests", "--model=none")
         self.command("eval, one commit", "reaper", "eval", *options)
+
+    def reviewing_branch(self) -> None:
+        """The model reads the branch, and shows its fault with a test."""
+        self.repo.commit({SOURCE: f"{RIGHT}\n\ndef dearest(prices):\n    return min(prices)\n"})
+        fault = {"path": SOURCE, "line": RIGHT.count("\n") + 4, "fault": "It gives the cheapest."}
+        self.model.script(
+            call("read_file", path=SOURCE),
+            call("reproduce", **fault, test_path="tests/test_dearest.py", test=DEAREST_TEST),
+            call("finish", summary=""),
+        )
+        self.command("check, with the model's review", "reaper", "check", "HEAD^!")
+        report = reports(self.project, self.project.find().id).get("")
+        assert any(finding.reproduction for finding in report.findings)
+
+    def resolving(self) -> None:
+        self.repo.git("switch", "-qc", "topic")
+        self.repo.commit({"unpushed.py": "COUNT = 2\n"})
+        self.repo.git("switch", "-q", "main")
+        self.repo.commit({"unpushed.py": "COUNT = 3\n"})
+        merge = subprocess.run(["git", "merge", "topic"], cwd=self.repo.path, capture_output=True)
+        assert merge.returncode == 1
+        self.model.script(call("resolve", conflict=1, text="COUNT = 4\n"))
+        self.command("fix, in a stopped merge", "reaper", "fix")
+        self.command("accept, in a stopped merge", "reaper", "accept", self.project.find().id)
 
 
 class Sample(NamedTuple):
