@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from git_reaper.app.accept import acceptances
+from git_reaper.app.accept.accepted import in_force
 from git_reaper.app.conversations import chat_table
 from git_reaper.app.memory import recall
 from git_reaper.app.project import ACCEPTED, Project
@@ -192,7 +193,7 @@ def free_objects(project: Project, grace: float) -> int:
 
 def _needs(project: Project) -> Iterator[tuple[Snapshot, set[str]]]:
     for_undo: dict[str, set[str]] = defaultdict(set)
-    for acceptance in acceptances.in_force(project):
+    for acceptance in in_force(project):
         for_undo[acceptance.run].update(acceptance.move.trees)
     for run in project.journal.each_run(project.repository.key):
         if project.journal.is_live(run.id):

@@ -37,7 +37,8 @@ MAX_TASK_CHARACTERS = 100_000
 
 def new_run(project: Project, kind: Kind, request: RunRequest, log: str = "") -> Run:
     """Check the request and take the snapshot. From here on, the user's edits do not matter."""
-    learn_secrets(project.repository, project.settings().overridden(request.flags))
+    settings = project.settings().overridden(request.flags)
+    learn_secrets(project.repository, settings)
     if len(request.task) > MAX_TASK_CHARACTERS:
         raise UsageError(
             f"A task holds at most {MAX_TASK_CHARACTERS:,} characters.",
@@ -64,6 +65,7 @@ def new_run(project: Project, kind: Kind, request: RunRequest, log: str = "") ->
             run.id, localised(log, project.store.files(run.snapshot.tree))
         )
         journal.save(run)
+    project.just_searched = run.id, settings
     return run
 
 
@@ -93,7 +95,9 @@ def _inherited_snapshot(project: Project, run: Run) -> Snapshot:
 def live_run(project: Project, run: Run, watcher: Watcher | None = None) -> Iterator[Recorder]:
     """Record a run as live until the block ends. An interruption is an outcome, not an error."""
     settings = project.settings().overridden(run.request.flags)
-    learn_secrets(project.repository, settings)
+    if project.just_searched != (run.id, settings):  # it walks the whole work tree
+        learn_secrets(project.repository, settings)
+    project.just_searched = None
     recorder = Recorder(project.journal, run, watcher, settings.time_limit)
     with project.journal.claim(run.id), project.store.in_use():
         run.outcome, run.summary, run.remedy, run.cancelled = None, "", None, False

@@ -22,6 +22,8 @@ MOVING = "moving"  # the table of an accept or undo that is under way
 class Project:
     repository: Repository
     journal: Journal
+    # The run whose secrets were looked for just now, and under which settings.
+    just_searched: tuple[str, Settings] | None = None
 
     @cached_property
     def store(self) -> Store:

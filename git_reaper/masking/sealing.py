@@ -9,6 +9,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
 from git_reaper.masking import scanner
@@ -64,11 +65,19 @@ def unseal(text: str) -> str:
 
 def _holds_secret(row: str, stored: str = "") -> bool:
     """Examine all of a record's strings in one go. Most records need nothing more."""
+    fresh, whole = _strings_in(row, stored)
+    masker().examine(fresh)
+    return bool(masker().known_in(whole))
+
+
+@lru_cache(maxsize=1)  # a request is masked to be counted, and then again to be sent
+def _strings_in(row: str, stored: str) -> tuple[str, str]:
+    """Return the values that need a scan, and all of the strings."""
     strings = dict.fromkeys(_JSON_STRING.findall(row))
     # Beside a word such as "github", the rules would take an object's id for a token.
     fresh = [text for text, is_key in strings if not is_key and not _OBJECT_ID.fullmatch(text)]
-    masker().examine(_joined([text for text in fresh if text not in stored]))
-    return bool(masker().known_in(_joined([text for text, _ in strings])))
+    fresh = [text for text in fresh if text not in stored]
+    return _joined(fresh), _joined([text for text, _ in strings])
 
 
 def _joined(json_strings: list[str]) -> str:

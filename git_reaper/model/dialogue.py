@@ -37,6 +37,7 @@ class Dialogue:
         self._shown_at = 0.0
         self._answerless = 0
         self._refusals_told = 0
+        self._keys: dict[str, str] = {}  # of the last prompt's texts, which the next one repeats
 
     def count(self, request: Request) -> int:
         return self._counter.count(rendered(request, self._server.takes_tools))
@@ -208,4 +209,5 @@ class Dialogue:
     def _stored(self, sent: Request) -> list[str]:
         tools = [json.dumps([tool.model_dump() for tool in sent.tools])] if sent.tools else []
         texts = [*tools, *(message.to_json() for message in sent.messages)]
-        return [self._recorder.store_text(text) for text in texts]
+        self._keys = {t: self._keys.get(t) or self._recorder.store_text(t) for t in texts}
+        return [self._keys[text] for text in texts]

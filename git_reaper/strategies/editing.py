@@ -94,12 +94,13 @@ def with_final_newline(data: bytes, wanted: bool) -> bytes:
 
 def edits_between(before: list[str], after: list[str]) -> list[LineEdit]:
     """Compare the lines of two views."""
-    old, new = (encode("".join(f"{line}\n" for line in lines)) for lines in (before, after))
+    old, new = (encode("\n".join([*lines, ""])) for lines in (before, after))
     return line_edits(old, new)
 
 
 def view_edits(old: bytes, new: bytes) -> list[Edit]:
-    edits = edits_between(view_lines(old), view_lines(new))
+    texts = (text.removesuffix("\n") + "\n" if text else "" for text in map(view, (old, new)))
+    edits = line_edits(*map(encode, texts))
     return [Edit(start=gone.start + 1, removed=len(gone), added=len(come)) for gone, come in edits]
 
 

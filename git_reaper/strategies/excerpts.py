@@ -8,7 +8,7 @@ from functools import cached_property
 
 from git_reaper.masking.masker import mask
 from git_reaper.records.answers import Span
-from git_reaper.strategies.editing import view_lines
+from git_reaper.strategies.editing import view
 
 LINE_WIDTH = 400
 _TROUBLE = re.compile(r"error|fail|panic|exception|traceback|assert|expected|^E ", re.IGNORECASE)
@@ -24,8 +24,8 @@ class FileView:
     @cached_property
     def lines(self) -> list[str]:
         """Secrets are masked here, in the whole file and before any line is cut."""
-        lines = view_lines(self.data)
-        return mask("\n".join(lines)).split("\n") if lines else []
+        text = view(self.data)
+        return mask(text.removesuffix("\n")).split("\n") if text else []
 
     @property
     def hashes(self) -> dict[str, str]:

@@ -1,9 +1,9 @@
 """Calls on a series."""
 
 from git_reaper.app.accept import accept as accepting
-from git_reaper.app.accept import acceptances
 from git_reaper.app.accept import reject as rejecting
 from git_reaper.app.accept import undo as undoing
+from git_reaper.app.accept.accepted import in_force
 from git_reaper.app.carry import prepare_carry
 from git_reaper.app.detach import detach
 from git_reaper.app.project import Project
@@ -36,7 +36,7 @@ def series(project: Project, run: Run) -> Json:
         "review": decisions.to_json(),
         "first_lines": {hunk.label: hunk.line for hunk in decisions.hunks},
         "landed": sorted(decisions.landed),
-        "accepts": [accepting.acceptance_json(each) for each in acceptances.in_force(project, run)],
+        "accepts": [accepting.acceptance_json(each) for each in in_force(project, run)],
     }
 
 

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 
 from starlette.concurrency import run_in_threadpool
 
-from git_reaper.app.accept.acceptances import in_force
+from git_reaper.app.accept.accepted import in_force
 from git_reaper.app.detach import as_shown
 from git_reaper.app.output import hide, shown_line
 from git_reaper.app.workspace.projects import Workspace, recent_runs

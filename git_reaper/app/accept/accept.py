@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from git_reaper.app.accept import acceptances
+from git_reaper.app.accept.accepted import in_force
 from git_reaper.app.accept.resolution import resolution_move
 from git_reaper.app.accept.selection import Selection, select
 from git_reaper.app.accept.squash import fixup_target, single_message
@@ -211,7 +212,7 @@ class _Accepting:
         assert self.run.snapshot
         tree = self.run.snapshot.tree
         try:
-            for earlier in acceptances.in_force(self.project, self.run):
+            for earlier in in_force(self.project, self.run):
                 tree = self.project.store.merge(
                     earlier.move.files.old, tree, earlier.move.files.new
                 )
@@ -331,7 +332,7 @@ class _Accepting:
             return None
         # The rest of a series may have no target left to clear, which takes nothing from the whole.
         sound = proof.holds and run.outcome and run.outcome.succeeded
-        if sound and acceptances.in_force(self.project, run):
+        if sound and in_force(self.project, run):
             return None
         untested = series_of(run).untested
         return RunStatus(

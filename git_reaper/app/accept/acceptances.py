@@ -8,11 +8,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from git_reaper.app.project import ACCEPTED, MOVING, Project
+from git_reaper.app.accept.accepted import accepted_table
+from git_reaper.app.project import MOVING, Project
 from git_reaper.errors import EnvironmentFault, ReaperError, Refusal, UsageError
 from git_reaper.folders import data_folder
 from git_reaper.journal.tables import RecordTable
-from git_reaper.records.acceptance import Acceptance, Move, Pending, RunStatus
+from git_reaper.records.acceptance import Move, Pending, RunStatus
 from git_reaper.records.runs import Run
 from git_reaper.repo import notes
 from git_reaper.repo.changes import named
@@ -30,11 +31,6 @@ _PAUSES = (0.05, 0.5)  # seconds for another program to finish a save
 
 class Busy(Refusal):
     """Another process is accepting, undoing or cleaning up."""
-
-
-def in_force(project: Project, run: Run | None = None) -> list[Acceptance]:
-    """Return the accepts that have not been undone, the oldest first."""
-    return [a for a in _accepted(project).all().values() if run is None or a.run == run.id]
 
 
 @contextmanager
@@ -137,9 +133,9 @@ def settle(project: Project, pending: Pending) -> None:
     """Write down a move that has been made. Doing so twice does no harm."""
     acceptance = pending.acceptance
     if not pending.undo:
-        _accepted(project).put(acceptance.id, acceptance)
+        accepted_table(project).put(acceptance.id, acceptance)
     else:
-        _accepted(project).remove(acceptance.id)
+        accepted_table(project).remove(acceptance.id)
     if run := project.journal.get(acceptance.run):
         if not pending.undo and not acceptance.remaining:
             run.disposition = "accepted"
@@ -214,10 +210,6 @@ def _describe(pending: Pending, found: recovery.Found) -> str:
     part = f", but not in {named(found.lacking)}" if found.lacking else ""
     held = f"Its change is in {named(found.holding)}{part}"
     return f"{start}, and made no commit. {held}. Finish it with {again}."
-
-
-def _accepted(project: Project) -> RecordTable[Acceptance]:
-    return project.table(ACCEPTED, Acceptance)
 
 
 def _pending(project: Project) -> RecordTable[Pending]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from git_reaper.app.accept.acceptances import in_force
+from git_reaper.app.accept.accepted import in_force
 from git_reaper.app.marks import dropped_hunks
 from git_reaper.app.project import Project
 from git_reaper.errors import Refusal, Remedy, UsageError

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from git_reaper.app.accept import acceptances
 from git_reaper.app.accept.accept import listener
+from git_reaper.app.accept.accepted import in_force
 from git_reaper.app.accept.resolution import reopening_move
 from git_reaper.app.project import Project
 from git_reaper.errors import Refusal, Remedy, UsageError
@@ -44,7 +45,7 @@ def undo_json(done: Pending) -> dict[str, str]:
 
 
 def _last(project: Project, run: Run | None) -> Acceptance:
-    found = acceptances.in_force(project, run)
+    found = in_force(project, run)
     if here := [a for a in found if a.move.root == str(project.repository.root)]:
         return here[-1]
     if stranded := [a for a in found if not acceptances.store_at(project, Path(a.move.root))]:

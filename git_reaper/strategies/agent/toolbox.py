@@ -15,7 +15,7 @@ _RARE = ("list_files", "delete_file", "move_file", "run_checks", "git", "note", 
 def offered(tools: Mapping[str, Tool], fold: bool) -> tuple[list[ToolSpec], list[ToolSpec]]:
     """Return the tools to list, and those that are only named in the description of `more`."""
     rare = [tool for name, tool in tools.items() if fold and name in _RARE]
-    listed = [tool.spec for tool in tools.values() if tool not in rare]
+    listed = [tool.spec for name, tool in tools.items() if not (fold and name in _RARE)]
     if not rare:
         return listed, []
     hints = (f"{t.signature} {prompts.RARE_HINTS.get(t.spec.name, '')}".strip() for t in rare)
