@@ -265,6 +265,7 @@ class Trial:
         merge = subprocess.run(["git", "merge", "topic"], cwd=self.repo.path, capture_output=True)
         assert merge.returncode == 1
         self.model.script(call("resolve", conflict=1, text="COUNT = 4\n"))
+        self.model.always(call("finish", summary="Count both"))
         self.command("fix, in a stopped merge", "reaper", "fix")
         self.command("accept, in a stopped merge", "reaper", "accept", self.project.find().id)
 
