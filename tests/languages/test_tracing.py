@@ -76,3 +76,20 @@ def test_javascript_and_typescript(repo, script):
     source = next(iter(PROJECTS[script]))
     below, above = (coverage[f"s.test.js::sign > {name}"][source] for name in ("below", "above"))
     assert (below & {6, 8}, above & {6, 8}) == ({6}, {8})
+
+
+def test_lines_that_the_compiler_joins_are_told_apart_in_a_dom_environment(repo):
+    need("npm", "vitest")
+    source = "export const sign = (n: number) =>\n  n < 0\n    ? -1\n    : 1;\n"
+    script = "vitest run --globals --environment ./dom.mjs"
+    package = {
+        "package.json": json.dumps({"scripts": {"test": script}}),
+        "dom.mjs": 'export default { transformMode: "web", setup: () => ({ teardown() {} }) };\n',
+    }
+    files = PROJECTS["vitest run --globals"] | {"s.ts": source, ".gitignore": "node_modules\n"}
+    repo.commit(files | package)
+    install_node_tools(repo)
+    with project_of(repo) as opened:
+        coverage = opened.check_runner.coverage(opened.base)
+    below, above = (coverage[f"s.test.js::sign > {name}"]["s.ts"] for name in ("below", "above"))
+    assert (below - {1}, above - {1}) == ({2, 3}, {2, 4})

@@ -38,25 +38,36 @@ function sourceMap(source, path) {
   }
 }
 
-// For each line of a script that has code: where the code starts and ends, and its place in the source.
+// A compiler may join several lines of the source into one, so each word is looked up.
+function mappedParts(map, path, text, row) {
+  const parts = [];
+  for (const { index } of text.matchAll(/[\w$"'`]+/g)) {
+    const { generatedLine, originalSource, originalLine } = map.findEntry(row, index);
+    const last = parts.at(-1);
+    if (generatedLine !== row || !originalSource || last?.[3] === originalLine + 1) continue;
+    if (last) last[1] = index;
+    parts.push([index, text.length, resolve(dirname(path), asPath(originalSource)), originalLine + 1]);
+  }
+  return parts;
+}
+
+function plainParts(path, text, row) {
+  const column = text.search(/[^\s{}();]/);
+  return column < 0 ? [] : [[column, text.length, path, row + 1]];
+}
+
+// For each line of the source that has code: where it starts and ends in the script, and its place.
 const scripts = new Map();
 function linesOf(scriptId, path) {
   if (scripts.has(scriptId)) return scripts.get(scriptId);
-  ask("Debugger.enable");
+  ask("Debugger.enable"); // slow, unless it is on already; `mark` turns it off
   const source = ask("Debugger.getScriptSource", { scriptId })?.scriptSource ?? "";
-  ask("Debugger.disable");
   const map = sourceMap(source, path);
   const lines = [];
   let offset = 0;
   source.split("\n").forEach((text, row) => {
-    const column = text.search(/[^\s{}();]/);
-    const span = [offset + column, offset + text.length];
-    const entry = map?.findEntry(row, Math.max(column, 0));
-    if (column >= 0 && !map) lines.push([...span, path, row + 1]);
-    if (column >= 0 && entry?.generatedLine === row && entry.originalSource) {
-      const file = resolve(dirname(path), asPath(entry.originalSource));
-      lines.push([...span, file, entry.originalLine + 1]);
-    }
+    const parts = map ? mappedParts(map, path, text, row) : plainParts(path, text, row);
+    for (const [start, end, ...place] of parts) lines.push([offset + start, offset + end, ...place]);
     offset += text.length + 1;
   });
   scripts.set(scriptId, lines);
@@ -78,6 +89,7 @@ function linesRun({ scriptId, url, functions }) {
 // Records what has run since the last call: as a test's, or with no arguments as loading.
 function mark(file = "", name = "") {
   const lines = ask("Profiler.takePreciseCoverage").result.flatMap(linesRun);
+  ask("Debugger.disable");
   if (lines.length) appendFileSync(process.env.REAPER_TRACE, `${JSON.stringify({ file, name, lines })}\n`);
 }
 

@@ -32,6 +32,8 @@ def traced(job: Job, *node_options: str) -> Iterator[dict[str, str]]:
         "REAPER_ROOT": str(job.root),
         "REAPER_TRACE": str(job.sandbox.tmp / name),
         "REAPER_SETUP": lend(job, "vitest_setup.mjs"),
+        # nyc rewrites the files that it measures, and may leave no map to their lines.
+        "NYC_CONFIG_OVERRIDE": json.dumps({"exclude": ["**"]}),
     }
     for row in job.collect(name).split("\n"):
         with suppress(ValueError, TypeError, KeyError):  # a process died in the middle of a record

@@ -23,7 +23,11 @@ export default class {
   // No option on the command line adds a setup file.
   onInit({ projects }) {
     const setup = process.env.REAPER_SETUP;
-    if (setup) for (const { config } of projects) config.setupFiles = [...config.setupFiles, setup];
+    for (const project of setup ? projects : []) {
+      project.config.setupFiles = [...project.config.setupFiles, setup];
+      // For a DOM environment, Vite loads only the files that it may serve.
+      (project.vite ?? project.server).config.server.fs.allow.push(setup);
+    }
   }
 
   // Vitest calls this up to version 3, and the next from version 3 on.
