@@ -30,6 +30,7 @@ DOCSTRING_LINES = 3
 HEADER_LINES = 3
 SUSPECTS_SHOWN = 3
 SUSPECTS_LISTED = 6
+CLOSE = 0.8  # of the best score; a rival with less is too seldom the fault to be worth its tokens
 
 
 class Evidence:
@@ -54,10 +55,11 @@ class Evidence:
             self._add(prompts.FAILING_TEST, test.source, [*test.header, *test.body])
 
     def add_suspects(self, suspects: Sequence[Suspect], failure: Result) -> None:
-        """Show the first, the one that raised the error, and the next ones while there is room."""
+        """Show the first, the one that raised the error, and close rivals while there is room."""
         room = self._room
-        suspects = [*suspects[:1], *sorted(suspects[1:], key=lambda s: not _raised(s, failure))]
-        for rank, suspect in enumerate(suspects[:SUSPECTS_SHOWN]):
+        raisers = [suspect for suspect in suspects[1:] if _raised(suspect, failure)]
+        rivals = [suspect for suspect in _leading(suspects)[1:] if suspect not in raisers]
+        for rank, suspect in enumerate([*suspects[:1], *raisers, *rivals][:SUSPECTS_SHOWN]):
             if rank == 0 or self._has_room(suspect, room):
                 why = one_line(suspect.reasons[0], 120) if suspect.reasons else "a guess"
                 heading = prompts.GUESS.format(why=why) if rank == 0 else prompts.NEXT_GUESS
@@ -73,7 +75,8 @@ class Evidence:
             source = state.source_if_any(path)
             if source and (len(source.data) <= room or all(s.path != path for s in suspects)):
                 room -= self._add("", source, _within(source, 1, len(source.lines), room))
-        sure = [s for s in suspects[:SUSPECTS_SHOWN] if s.named or s.in_sample]
+        sampled = _leading([s for s in suspects if s.in_sample and not s.named])
+        sure = [s for s in suspects[:SUSPECTS_SHOWN] if s.named or s in sampled]
         for suspect in sure:
             if self._has_room(suspect, room) or not self._parts:
                 heading = prompts.SAMPLE_RUNS if suspect.in_sample else ""
@@ -172,6 +175,10 @@ class Evidence:
         self.shown += spans
         self.hashes |= source.hashes
         return len(self._parts[-1])
+
+
+def _leading(suspects: Sequence[Suspect]) -> list[Suspect]:
+    return [suspect for suspect in suspects if suspect.score >= CLOSE * suspects[0].score]
 
 
 def _raised(suspect: Suspect, failure: Result) -> bool:
