@@ -54,7 +54,12 @@ def accept(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Commit a series to your branch. Your uncommitted work stays as it is."""
+    """Commit a series to your branch. Your uncommitted work stays as it is.
+
+    --json prints `run`, `branch`, `head`, `patches`, `remaining_hunks`, `outcome`, `summary`,
+    `tested_tree`, `tested_again`, `with_uncommitted_tests`, `fixup`, `continue`, `install` and
+    `worktree`.
+    """
     choice = Choice(
         patches=patches or [],
         hunks=[_hunk_number(text) for text in hunks or []],
@@ -83,7 +88,11 @@ def undo(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Take back an accept. Pushed commits, or ones under later work, get a revert commit."""
+    """Take back an accept. Pushed commits, or ones under later work, get a revert commit.
+
+    In --json, `undone` says how: `reset` (the branch moved back), `revert`, `files` (after
+    --worktree), `conflict` (it is back), or `nothing` (the change was already gone).
+    """
     project = open_project()
     with progress() as watcher:
         done = undoing.undo(project, project.find(run) if run else None, watcher)

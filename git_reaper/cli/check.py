@@ -40,6 +40,9 @@ def check(
     """Report on the commits that a push would send: broken tests, secrets and more.
 
     Uncommitted work plays no part. The exit status is 1 if a finding is confirmed.
+
+    --json prints `findings`, `already_failing`, `flaky`, `unchecked`, `passed`, `summary` and
+    `next`.
     """
     project, request = open_project(), RunRequest(download=yes)
     request.add_flags(options.flags(model, endpoint, time_limit=time_limit) | {"test": test})

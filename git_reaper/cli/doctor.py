@@ -23,7 +23,7 @@ def doctor(
     """Diagnose git, the model, the sandbox, the checks and the hook, and list the settings.
 
     It runs each check in the sandbox for a few seconds. A problem gives the exit status that a
-    run would have.
+    run would have. --json prints `ok`, `diagnoses` and `settings`.
     """
     from git_reaper.app.doctor.doctor import diagnose, settings_in_force
     from git_reaper.push import install

@@ -40,6 +40,16 @@ def evaluate(
     """Give the same tasks to several models, and judge them by tests that they never see.
 
     Each run has a fresh copy. Your repository, runs and memory stay as they are.
+
+    --from-history looks through the last 1,000 commits for those that change code and tests
+    together, in at most 20 files, where a test fails without the code. The judge runs the commit's
+    tests on the model's code, with today's installed packages. If your commit messages are too
+    vague to serve as tasks, add --show-tests. The model could read the answer if the sandbox is
+    off, or if newer code is installed or lent to it.
+
+    A false claim is a run that reported success and that the judge failed. Seconds per fix counts
+    the time of failed runs too. The exit status is 0 whatever the scores, and --json prints
+    `models`, `runs`, `skipped` and `complete`.
     """
     from git_reaper.app.eval.contest import Contest
 

@@ -20,7 +20,10 @@ def export(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Print a series as an mbox, for `git am` or `git send-email`."""
+    """Print a series as an mbox, for `git am` or `git send-email`.
+
+    `git am` drops a leading `[area]` from a subject unless you give it --keep-non-patch.
+    """
     project = open_project()
     run = project.find(run_id, "fix")
     done = exporting.export(project, run, uncommitted)

@@ -24,7 +24,13 @@ def gc(
     dry_run: Annotated[bool, Option("--dry-run", "-n", help="Only say what would go.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Free old scratch trees, build caches and runs. Live runs and waiting series stay."""
+    """Free old scratch trees, build caches and runs. Live runs and waiting series stay.
+
+    It also removes damaged journal rows and the old data of repositories that no longer exist.
+    With under 100 MB free, every idle scratch tree goes. You can interrupt it at any point.
+
+    --json prints `runs`, `scratch_trees`, `bytes`, `kept_pending`, `damaged` and `dry_run`.
+    """
     days = 0 if any_age else days
     freed = free_cache(days, dry_run)  # first, since a full disk keeps the journal from opening
     freed = collect(open_project(), days, pending, dry_run, so_far=freed)
