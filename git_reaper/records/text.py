@@ -1,6 +1,5 @@
 """Text on its way from bytes, and on its way to a person or a model."""
 
-import json
 import re
 from collections.abc import Sequence
 
@@ -18,8 +17,11 @@ def encode(text: str) -> bytes:
 
 
 def saved_text(data: bytes) -> str:
-    """Return the text of a log or a guide, which PowerShell may have saved as UTF-16."""
-    return data.decode(json.detect_encoding(data), "backslashreplace")
+    """Return the text of a log or a guide, in whichever encoding it was saved."""
+    import chardet  # slow to load, and most commands read neither
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, exclude_encodings=["utf-7"])
+    return data.decode(found["encoding"] or "utf-8", "backslashreplace")
 
 
 def split_lines(text: str) -> list[str]:

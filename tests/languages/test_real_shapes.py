@@ -97,10 +97,10 @@ def test_a_plugins_name_is_not_the_failure():
     assert headline(f"plugins: cov-7.0.0, rerunfailures-16.1\n..\n{floor}\n2 passed\n") == floor
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_a_log_as_it_was_saved(encoding):
-    saved = "^[[31mFAILED^[[0m test_é\r\n".encode(encoding)
-    assert localised(saved_text(saved), []) == "FAILED test_é\n"
+    saved = "^[[31mFAILED^[[0m test_café_fermé\r\n".encode(encoding)
+    assert localised(saved_text(saved), []) == "FAILED test_café_fermé\n"
 
 
 def test_a_failed_install_is_a_set_up_error(repo):
