@@ -20,6 +20,7 @@ from git_reaper.locate.signals.tracing import MOST_FAILURES, SLOWEST_TEST, trace
 from git_reaper.records.results import Result
 from git_reaper.records.snapshots import Snapshot
 from git_reaper.records.suspects import Culprit, Suspect
+from git_reaper.records.text import one_line
 from git_reaper.verify.verifier import Verifier
 
 MOST_SUSPECTS = 10
@@ -141,7 +142,7 @@ class _Inquiry:
         found = (calls.source_of(self._sources, f) for f in self._failures[:MOST_FAILURES])
         self._tests = list(dict.fromkeys(filter(None, found)))
         self._ran: Mapping[Place, Collection[int]] = {}
-        self._sampled: set[Place] = set()
+        self._sampled: dict[Place, str] = {}  # each with the error that the sample met there
         self._culprit: Culprit | None = None
         self._blamed: list[changes.Blame] = []
         self._accusation = ""
@@ -163,7 +164,10 @@ class _Inquiry:
         stack = list(frames.stack_clues(self._sources, [sample.failure]))
         self._ranking.add(STACK, stack)
         self._ran = spectrum.ran
-        self._sampled = {*spectrum.ran, *(clue.place for clue in stack)}
+        self._sampled = dict.fromkeys([*spectrum.ran, *(clue.place for clue in stack)], "")
+        for place, _, _, lines in stack[:1]:
+            message = one_line(sample.failure.message.partition("\n")[0])
+            self._sampled[place] = f"{place.path}:{min(lines)}: {message}"
 
     def read_history(self, snapshot: Snapshot) -> None:
         self._read_changes(snapshot)
@@ -259,8 +263,8 @@ class _Inquiry:
         ranking, culprit, blamed = self._ranking, self._culprit, self._blamed
         places = ranking.places()[:MOST_SUSPECTS]
         suspects = {place: ranking.suspect(place, self._ran.get(place, ())) for place in places}
-        for place in self._sampled.intersection(places):
-            suspects[place].in_sample = True
+        for place in self._sampled.keys() & places:
+            suspects[place].in_sample, suspects[place].sample_error = True, self._sampled[place]
         for clue, previous in blamed:
             if suspect := suspects.get(clue.place):
                 suspect.culprit, suspect.previous = culprit, previous

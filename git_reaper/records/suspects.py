@@ -29,6 +29,7 @@ class Suspect(Record):
     reasons: list[str] = []
     named: bool = False  # the task names it, or its file
     in_sample: bool = False  # code that the task quotes was seen to run it
+    sample_error: str = ""  # the place and message, if that code raised an error here
     culprit: Culprit | None = None  # if the hunk that broke the targets is here
     previous: str | None = None  # what replaces lines `start` to `end` to undo that hunk
 

@@ -73,3 +73,10 @@ def test_it_works_outside_a_repository(tmp_path, model):
     report = Repo(tmp_path).json("doctor")
     notes = [each["topic"] for each in report["diagnoses"] if each["status"] == "note"]
     assert report["ok"] and notes == ["window", "tools", "repository"]
+
+
+def test_a_check_in_which_nothing_passes_is_not_called_ok(repo):
+    repo.commit({"run.sh": "echo 'Error: no such option'; exit 1\n"})
+    repo.git("config", "reaper.test", "sh run.sh")
+    found = by_topic(repo.json("doctor"))["checks"]
+    assert found["status"] == "note" and "no such option" in found["text"]

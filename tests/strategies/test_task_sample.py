@@ -16,11 +16,9 @@ FILES = {
 }
 GIVE_UP = call("finish", summary="Nothing to do")
 WORDINGS = {
-    "indented": "It is too cheap.\n\n    import post\n    post.quote(50, True)\n",
     "fenced, with its output": "It is too cheap.\r\n```\r\nquote(50, True)\r\n=> 2 ü\r\n```\r\n",
     "a session": "It is too cheap.\n\n>>> missing()\n>>> quote(50,\n...       True)\n2\n",
     "inline": "`quote(50, True)` is too cheap",
-    "a crash": "`quote(0, True)` crashes",
     "a hang": "`quote(7, True)` never ends",
 }
 
@@ -32,6 +30,18 @@ def test_the_code_that_a_sample_runs_is_in_the_first_prompt(run_fix, model, task
     assert next(s.symbol for s in done.run.suspects if s.in_sample and not s.named) == "far"
     assert "return 100 // n" in model.prompt(0) and "ReaperSample" not in model.prompt(0)
     assert done.run.series is None
+
+
+def test_a_samples_error_and_code_come_before_files_and_other_failures(run_fix, model):
+    task = "See NOTES.md.\n\n    open('other.txt')\n    quote(0, True)\n"
+    unrelated = {"tests/test_else.py": "def test_else():\n    assert False\n"}
+    model.script(GIVE_UP, GIVE_UP)
+    run_fix(
+        FILES | unrelated | {"NOTES.md": "words\n" * 900, "other.txt": "private"}, "", task=task
+    )
+    prompt = model.prompt(0)
+    assert prompt.index("return 100 // n") < prompt.index("|words") and "private" not in prompt
+    assert "The sample fails at post/zones.py:8: ZeroDivisionError" in prompt
 
 
 @pytest.mark.parametrize("setting", [("sandbox", "off"), ("network", "5432")])

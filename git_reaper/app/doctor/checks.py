@@ -84,6 +84,12 @@ def _try(check: Check, check_runner: CheckRunner) -> Iterator[Diagnosis]:
         yield Diagnosis.note(
             "checks", f"{text}.", "Only a full run can show whether the sandbox hampers the rest."
         )
+    elif not causes and report.failures and not report.tests_passed:
+        said = one_line(report.failures[0].message)
+        remedy = (
+            "If it works when you run it, name the right command with `git config reaper.test`."
+        )
+        yield Diagnosis.note("checks", f"{text}. No test passes: {said}", remedy)
     elif not causes:
         yield Diagnosis(topic="checks", text=text)
 

@@ -8,6 +8,7 @@ from git_reaper.index.symbols import symbol_at
 from git_reaper.index.terms import terms
 from git_reaper.languages.source import language_of
 from git_reaper.locate.related import definitions_read, named_files, nearest_test_file
+from git_reaper.locate.signals.sample import without_samples
 from git_reaper.records.answers import Span
 from git_reaper.records.results import Result
 from git_reaper.records.suspects import Suspect
@@ -68,26 +69,41 @@ class Evidence:
                 room -= self._add_definitions(suspect)
         self._add_outline(suspects)
 
-    def add_task(self, suspects: Sequence[Suspect]) -> None:
-        """With no failure to go by: what the task names or runs, an outline, and a test file."""
-        state, room = self._state, self._room
-        for path in named_files(state.index, state.tree, state.run.request.task)[:3]:
+    def add_named(self, suspects: Sequence[Suspect]) -> None:
+        """Show the code that the task's sample runs, then the files and code that it names."""
+        state = self._state
+        rivals = _leading([s for s in suspects if s.in_sample and not s.named])
+        sure = [s for s in suspects if s.named or s.sample_error or s in rivals][:SUSPECTS_SHOWN]
+        room = self._add_each([suspect for suspect in sure if suspect.in_sample], self._room)
+        task = without_samples(state.run.request.task)
+        for path in named_files(state.index, state.tree, task)[:3]:
             source = state.source_if_any(path)
             if source and (len(source.data) <= room or all(s.path != path for s in suspects)):
-                room -= self._add("", source, _within(source, 1, len(source.lines), room))
-        sampled = _leading([s for s in suspects if s.in_sample and not s.named])
-        sure = [s for s in suspects[:SUSPECTS_SHOWN] if s.named or s in sampled]
-        for suspect in sure:
-            if self._has_room(suspect, room) or not self._parts:
-                heading = prompts.SAMPLE_RUNS if suspect.in_sample else ""
-                room -= self._add_code(heading, suspect, room)
+                lines = _within(source, 1, len(source.lines), max(room, GUESS_ROOM))
+                room -= self._add("", source, lines)
+        self._add_each([suspect for suspect in sure if not suspect.in_sample], room)
         for suspect in sure[:1]:
             self._add_definitions(suspect)
+
+    def add_task(self, suspects: Sequence[Suspect]) -> None:
+        """With no failure to go by: what the task names or runs, an outline, and a test file."""
+        state = self._state
+        self.add_named(suspects)
         if suspects and not self._parts and self._size(suspects[0]) <= GUESS_ROOM:
-            self._add_code(prompts.GUESS.format(why=prompts.BY_WORDS), suspects[0], room)
+            self._add_code(prompts.GUESS.format(why=prompts.BY_WORDS), suspects[0], self._room)
         self._add_outline(suspects)
         if nearest := nearest_test_file(state.index, state.tree, self._tests, suspects):
             self._add_test_file(nearest, suspects)
+
+    def _add_each(self, suspects: Sequence[Suspect], room: int) -> int:
+        """Return the room that is left."""
+        for suspect in suspects:
+            if self._has_room(suspect, room) or not self._parts:
+                heading = prompts.SAMPLE_RUNS if suspect.in_sample else ""
+                room -= self._add_code(heading, suspect, room)
+            if suspect.sample_error:
+                self._parts.append(prompts.SAMPLE_FAILS.format(error=suspect.sample_error))
+        return room
 
     def _add_code(self, heading: str, suspect: Suspect, room: int) -> int:
         source = self._state.source_if_any(suspect.path)

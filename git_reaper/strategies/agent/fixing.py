@@ -97,6 +97,8 @@ def _first_look(state: AgentState, verifier: Verifier) -> Evidence:
         return evidence  # the suspects are for the first task; feedback quotes its own lines
     suspects = on_tree(state.store, state.run.suspects, state.snapshot.tree, state.tree)
     if verifier.failures:
+        if not verifier.targets:  # the failures may have nothing to do with the task
+            evidence.add_named(suspects)
         evidence.add_test(verifier.failures[0])
         evidence.add_suspects(suspects, verifier.failures[0])
     else:
@@ -147,6 +149,7 @@ class Fixing:
         self._verdict: Verdict | None = None
         self._seconds = 0.0  # what the latest checks after a reply took
         self._reported = ""
+        self._checked = ""  # the tree that they ran on
         self._subject = ""  # given with an edit in the latest reply
         self._proposals: list[Proposal] = []
         tools = [
@@ -198,7 +201,8 @@ class Fixing:
                 *self._to_pass(self._verifier.goal.targets),
             ]
         if not (verdict := self._verdict) or verdict.tree != state.tree:
-            return ["your change is untested (run_checks)"]
+            checked = self._checked == state.tree
+            return [prompts.ACT_ON_CHECKS if checked else "your change is untested (run_checks)"]
         failing = [result.id for result in [*verdict.regressed, *verdict.remaining]]
         return self._to_pass(failing) or ["call finish if the whole task is done"]
 
@@ -216,6 +220,7 @@ class Fixing:
         else:
             seen = quick_check(state, self._verifier)
         self._seconds, self._subject = time.monotonic() - began, ""
+        self._checked = state.tree if seen else ""
         if seen and seen.text == self._reported:
             return Observation(text=prompts.SAME_RESULTS)
         self._reported = seen.text if seen else ""
