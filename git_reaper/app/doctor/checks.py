@@ -86,9 +86,7 @@ def _try(check: Check, check_runner: CheckRunner) -> Iterator[Diagnosis]:
         )
     elif not causes and report.failures and not report.tests_passed:
         said = one_line(report.failures[0].message)
-        remedy = (
-            "If it works when you run it, name the right command with `git config reaper.test`."
-        )
+        remedy = "If your own command works, name it with `git config reaper.test COMMAND`."
         yield Diagnosis.note("checks", f"{text}. No test passes: {said}", remedy)
     elif not causes:
         yield Diagnosis(topic="checks", text=text)

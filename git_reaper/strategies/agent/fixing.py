@@ -149,7 +149,7 @@ class Fixing:
         self._verdict: Verdict | None = None
         self._seconds = 0.0  # what the latest checks after a reply took
         self._reported = ""
-        self._checked = ""  # the tree that they ran on
+        self._tested_tree = ""
         self._subject = ""  # given with an edit in the latest reply
         self._proposals: list[Proposal] = []
         tools = [
@@ -201,7 +201,7 @@ class Fixing:
                 *self._to_pass(self._verifier.goal.targets),
             ]
         if not (verdict := self._verdict) or verdict.tree != state.tree:
-            checked = self._checked == state.tree
+            checked = self._tested_tree == state.tree
             return [prompts.ACT_ON_CHECKS if checked else "your change is untested (run_checks)"]
         failing = [result.id for result in [*verdict.regressed, *verdict.remaining]]
         return self._to_pass(failing) or ["call finish if the whole task is done"]
@@ -220,7 +220,7 @@ class Fixing:
         else:
             seen = quick_check(state, self._verifier)
         self._seconds, self._subject = time.monotonic() - began, ""
-        self._checked = state.tree if seen else ""
+        self._tested_tree = state.tree if seen else ""
         if seen and seen.text == self._reported:
             return Observation(text=prompts.SAME_RESULTS)
         self._reported = seen.text if seen else ""
