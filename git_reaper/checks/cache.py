@@ -21,6 +21,7 @@ class ResultCache:
         self.known: dict[str, Result] = {}  # the first result seen under each id
         self.measured: dict[str, Result] = {}  # the same, without what `learn` was told
         self.timed: Report | None = None  # the first whole run
+        self.working: set[str] = set()  # shared by its jobs
         self._table = table
         self._environment = environment  # describes what a tree is run in
         self._reports: dict[str, list[Report]] = defaultdict(list)

@@ -41,6 +41,7 @@ class Job:
     tracing: bool = False
     variables: Mapping[str, str] = field(default_factory=dict)  # for every command
     left_out: tuple[str, ...] = ()  # how the ids start, with `::` after them, that need not run
+    working: set[str] = field(default_factory=set)  # the ways to start the check that gave reports
     trace: Trace = field(default_factory=dict)
     runs: list[Completed] = field(default_factory=list)
     output: str = ""  # of the last run, as plain text

@@ -174,7 +174,7 @@ class CheckRunner:
         job = Job(
             cache.check, self.sandbox, self.scratch, tree, limits, _selection(wanted), tracing
         )
-        job.left_out = left_out_prefixes(self.settings.leave_out)
+        job.left_out, job.working = left_out_prefixes(self.settings.leave_out), cache.working
         return job
 
     def _execute(self, cache: ResultCache, job: Job, timeout: float | None) -> Report:

@@ -52,3 +52,22 @@ def test_ava_gives_each_test_and_each_file_that_does_not_load(repo):
     assert places(halves) == [("a.test.mjs", 3)]
     assert "- 3" in halves.message
     assert results["b.test.mjs"].kind == "load"
+
+
+@pytest.mark.parametrize("command", ["pnpm test", "pnpm t", "pnpm run all"])
+def test_pnpm_9_takes_no_options_after_its_short_command(repo, command):
+    need("pnpm", "jest")
+    repo.commit(package(test="jest", all="pnpm test") | {"a.test.js": PASSES})
+    install_node_tools(repo)
+    with project_of(repo, test=[command]) as opened:
+        assert statuses(opened.results()) == {"a.test.js::adds": "passed"}
+
+
+@pytest.mark.parametrize("code, status", [(0, "passed"), (1, "failed")])
+def test_the_plain_command_decides_where_a_script_refuses_our_additions(repo, code, status):
+    need("npm")
+    wrapper = f'[ -z "$REAPER_REPORT" ] || {{ echo Refused; exit 2; }}\necho Ran; exit {code}\n'
+    repo.commit(package(test="sh wrap jest") | {"wrap": wrapper})
+    with project_of(repo) as opened:
+        (result,) = opened.results().values()
+    assert result.status == status and "Refused" not in result.detail

@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -10,7 +11,7 @@ from git_reaper.checks.manifests import Manifests, upwards
 from git_reaper.errors import UsageError
 from git_reaper.records.text import one_line
 
-SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn) +(?:(?:-s|--silent|run|run-script) +)*([\w:.-]+)")
+_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn) +(?:(?:-s|--silent|run|run-script) +)*([\w:.-]+)")
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn"}
 
 
@@ -75,7 +76,14 @@ def _pnpm_globs(manifests: Manifests, folder: str) -> list[str]:
 
 
 def started_scripts(command: str, folder: str, manifests: Manifests) -> list[str]:
-    return [scripts_of(manifests, folder).get(name, "") for name in SCRIPT.findall(command)]
+    scripts = scripts_of(manifests, folder)
+    return [scripts.get(name, "") for name in script_names(command, scripts)]
+
+
+def script_names(command: str, scripts: Mapping[str, str]) -> list[str]:
+    """Return the names of the scripts that a command asks for. `npm t` is short for `npm test`."""
+    names = _SCRIPT.findall(command)
+    return ["test" if name in ("t", "tst") and name not in scripts else name for name in names]
 
 
 def _unreadable(folder: str, name: str, problem: str) -> UsageError:

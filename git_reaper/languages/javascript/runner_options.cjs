@@ -1,5 +1,5 @@
-// Loaded into every Node process of a check whose test runner is not the last step of its script.
-// It gives the runner the options that cannot follow the command.
+// Loaded into every Node process of a check whose test runner takes no options from the command.
+// It gives the runner its options as it starts.
 const { realpathSync } = require("node:fs");
 const { isMainThread } = require("node:worker_threads");
 

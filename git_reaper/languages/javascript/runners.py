@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +13,8 @@ from git_reaper.checks.commands import expanded, starts
 from git_reaper.checks.job import Job, clipped
 from git_reaper.checks.manifests import Manifests
 from git_reaper.checks.stacks import headline, places_in, positions_in
-from git_reaper.languages.javascript.packages import SCRIPT, scripts_of
+from git_reaper.languages.javascript.fallback import UNATTENDED, first_that_reports
+from git_reaper.languages.javascript.packages import script_names, scripts_of
 from git_reaper.languages.javascript.tracing import SUFFIXES, lend, preload, traced
 from git_reaper.languages.toolchain import Runner
 from git_reaper.records.base import Record
@@ -20,8 +22,9 @@ from git_reaper.records.results import Result
 from git_reaper.records.text import without_colour
 from git_reaper.sandbox.quoting import shell_words
 
-_UNATTENDED = {"CI": "true"}  # no watching for changes, and no writing of snapshots
 _OPERATOR = re.compile(r"[;&|<>#\n]")
+# Before version 10, `pnpm test` refuses the options that `pnpm run test` passes on.
+_PNPM_TEST = re.compile(r"\b(pnpm(?: +-s| +--silent)*) +(?:test|t|tst)(?!\S)")
 _PROGRAMS = {  # the file that Node starts for each runner
     "jest": r"/bin/(jest|react-scripts)\.js$",
     "vitest": r"/vitest/vitest\.mjs$",
@@ -64,6 +67,10 @@ class JestReport(Record):
 
 
 def run_node(job: Job) -> list[Result]:
+    return first_that_reports(job, {"reporter": partial(_run_node_with_reporter, job)})
+
+
+def _run_node_with_reporter(job: Job) -> list[Result]:
     job.only, name = None, job.temporary(".jsonl")
     reporters = {
         "spec": "stdout",
@@ -74,7 +81,7 @@ def run_node(job: Job) -> list[Result]:
         for r, to in reporters.items()
     )
     with traced(job, *options) as variables:
-        job.execute(job.check.command, _UNATTENDED | variables)
+        job.execute(job.check.command, UNATTENDED | variables)
     lines = job.collect(name).split("\n")[:-1]
     try:
         tests = [NodeTest.from_json(line) for line in lines]
@@ -117,7 +124,8 @@ def run_mocha(job: Job) -> list[Result]:
 
 
 def run_ava(job: Job) -> list[Result]:
-    return _run_from_inside(job, ["--no-fail-fast"], preload(job, "ava_reporter.cjs"))
+    inside = partial(_run_from_inside, job, ["--no-fail-fast"], preload(job, "ava_reporter.cjs"))
+    return first_that_reports(job, {"inside": inside})
 
 
 def _files(job: Job) -> list[str]:
@@ -127,10 +135,17 @@ def _files(job: Job) -> list[str]:
 
 
 def _run_with_report(job: Job, options: list[str], files: list[str]) -> list[Result]:
-    name, command, folder = job.temporary(".json"), job.check.command, job.check.folder
-    manifests = Manifests(job.scratch.store, job.tree)
-    if not _is_last_step(command, folder, manifests):
-        return _run_from_inside(job, options)
+    manifests, ways = Manifests(job.scratch.store, job.tree), {}
+    if _is_last_step(job.check.command, job.check.folder, manifests):
+        ways["appended"] = partial(_run_with_appended, job, options, files, manifests)
+    return first_that_reports(job, ways | {"inside": partial(_run_from_inside, job, options)})
+
+
+def _run_with_appended(
+    job: Job, options: list[str], files: list[str], manifests: Manifests
+) -> list[Result]:
+    name, folder = job.temporary(".json"), job.check.folder
+    command = _PNPM_TEST.sub(r"\1 run test", job.check.command)
     words = [option.replace("{}", str(job.sandbox.tmp / name)) for option in options]
     if files:
         words += ["--passWithNoTests", *(f"./{f}" if f.startswith("-") else f for f in files)]
@@ -157,7 +172,7 @@ def _reported(
     job: Job, command: str, name: str, variables: dict[str, str], *node_options: str
 ) -> list[Result]:
     """Each line of the files whose names start with `name` is a report in Jest's form."""
-    variables = variables | _UNATTENDED | {"REAPER_REPORT": str(job.sandbox.tmp / name)}
+    variables = variables | UNATTENDED | {"REAPER_REPORT": str(job.sandbox.tmp / name)}
     with traced(job, *node_options) as tracing:
         job.execute(command, variables | tracing)
     texts = [job.collect(path.name) for path in sorted(job.sandbox.tmp.glob(f"{name}*"))]
@@ -212,8 +227,8 @@ def _has_no_reporter(command: str, folder: str, manifests: Manifests) -> bool:
 def _last_steps(command: str, folder: str, manifests: Manifests) -> list[str]:
     """Return the command's last step, then the last step of each script that this leads to."""
     steps, scripts = [re.split(r"&&|;", command)[-1]], dict(scripts_of(manifests, folder))
-    while (script := SCRIPT.search(steps[-1])) and script[1] in scripts:
-        steps.append(re.split(r"&&|;", scripts.pop(script[1]))[-1])
+    while (names := script_names(steps[-1], scripts)) and names[0] in scripts:
+        steps.append(re.split(r"&&|;", scripts.pop(names[0]))[-1])
     return steps
 
 
