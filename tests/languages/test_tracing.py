@@ -58,6 +58,7 @@ PROJECTS = {
     | {"s.test.js": f'{REQUIRE}const {{ describe, it }} = require("node:test");{CASES}'},
     "jest": REQUIRED | {"s.test.js": REQUIRE + CASES},
     "mocha s.test.js": REQUIRED | {"s.test.js": REQUIRE + CASES},
+    "nyc --no-produce-source-map mocha s.test.js": REQUIRED | {"s.test.js": REQUIRE + CASES},
     "vitest run --globals": {
         "s.ts": "type Unused = {\n  n: 1;\n};\nexport " + SIGN.replace("(n)", "(n: number)"),
         "s.test.js": f'import {{ sign }} from "./s";{CASES}',
