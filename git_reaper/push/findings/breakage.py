@@ -150,7 +150,8 @@ class Breakage:
         findings, deadline = self._report.findings, time.monotonic() + BLAME_SECONDS
         top = f"{self._check_runner.scratch.path}/"
         broken = [r.model_copy(update={"message": r.message.replace(top, "")}) for r in broken]
-        findings.append(rest := self._unblamed(broken))
+        start = len(findings)
+        findings.append(self._unblamed(broken))
         paths = [frame.path for frame in reversed(broken[0].frames) if not is_test_path(frame.path)]
         for _ in range(MOST_CULPRITS):
             left = self._left() * RUN_SHARE
@@ -161,13 +162,19 @@ class Breakage:
             )
             if not culprit or culprit.commit not in self._scope.commits:
                 return
-            own = [broken[0], *self._explained(culprit, broken[1:])]
+            # The commit is named at once, since the time may end while the others are tried.
+            own, broken = broken[:1], broken[1:]
+            findings[start:] = self._divided(culprit, own, broken)
+            own += self._explained(culprit, broken)
             broken = [result for result in broken if result not in own]
-            findings.remove(rest)
-            findings.append(self._located(_blamed(own, culprit), own[0]))
+            findings[start:] = self._divided(culprit, own, broken)
             if not broken:
                 return
-            findings.append(rest := self._unblamed(broken))
+            start += 1
+
+    def _divided(self, culprit: Culprit, own: list[Result], rest: list[Result]) -> list[Finding]:
+        blamed = self._located(_blamed(own, culprit), own[0])
+        return [blamed, self._unblamed(rest)] if rest else [blamed]
 
     def _located(self, finding: Finding, failure: Result) -> Finding:
         """An added line in the traceback says more than a hunk that is only a guess."""
