@@ -99,7 +99,7 @@ def remove(name: Name, as_json: JsonOption = False) -> None:
 
 @app.command()
 def serve() -> None:
-    """Offer fix, ask, check, locate, list and show over standard input and output."""
+    """Offer fix, ask, chat, check, locate, list and show over standard input and output."""
     scanner.start_loading()
     from git_reaper.mcp_server import server
 
