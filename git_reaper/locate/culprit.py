@@ -10,6 +10,7 @@ from git_reaper.checks.runner import CheckRunner
 from git_reaper.checks.testfiles import is_test_path
 from git_reaper.errors import UsageError
 from git_reaper.languages.source import language_of
+from git_reaper.records.findings import Finding
 from git_reaper.records.results import Result
 from git_reaper.records.suspects import Culprit
 from git_reaper.repo.diff import FileDiff, Hunk, apply_hunks, changed_lines, file_diffs
@@ -101,6 +102,22 @@ def find_culprit(
         if (commit := search.commit(bad, good)) and (culprit := search.hunk(commit)):
             culprit.last_passed = search.last_passed
             return culprit
+    return None
+
+
+def reported_culprit(
+    store: Store, findings: Sequence[Finding], failures: Sequence[Result], head: str
+) -> Culprit | None:
+    """Return what a report has proven about these failures, unless its commit was rewritten."""
+    failing = {failure.id for failure in failures}
+    for finding in findings:
+        culprit = finding.culprit
+        if culprit and culprit.undone and failing.intersection(finding.tests):
+            needed = {culprit.commit, culprit.undone}
+            if store.present(needed) == needed and not store.log(
+                f"{head}..{culprit.commit}", (), 1
+            ):
+                return culprit
     return None
 
 

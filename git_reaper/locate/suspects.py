@@ -9,7 +9,7 @@ from git_reaper.checks.runner import CheckRunner
 from git_reaper.checks.testfiles import TestFiles
 from git_reaper.index.index import Index
 from git_reaper.index.relevance import named_paths
-from git_reaper.locate.culprit import find_culprit
+from git_reaper.locate.culprit import find_culprit, reported_culprit
 from git_reaper.locate.places import Clue, Place, Sources
 from git_reaper.locate.ranking import Ranking
 from git_reaper.locate.related import nearest_test_file
@@ -246,6 +246,9 @@ class _Inquiry:
 
     def _find_culprit(self, snapshot: Snapshot) -> Culprit | None:
         """Today's tests are tried on the old code, since the failing one may be new."""
+        findings = self._check_runner.recorder.run.request.findings
+        if reported := reported_culprit(self._index.store, findings, self._failures, snapshot.head):
+            return reported
         slow = [f for f in self._failures if f.seconds > SLOWEST_TEST and not f.hung]
         quick = [f for f in self._failures if f.seconds <= SLOWEST_TEST or f.hung][:MOST_FAILURES]
         each = self._baseline.failing_seconds - sum(failure.seconds for failure in slow)

@@ -1,8 +1,28 @@
-"""The commit that a report blames is named early."""
+"""The commit that a report blames is named early, and is not searched for twice."""
 
+from git_reaper.app import fix
 from git_reaper.app.opening import open_project
+from git_reaper.locate import suspects
+from git_reaper.locate.culprit import reported_culprit
 from git_reaper.push import check
+from git_reaper.records.results import Outcome, Result
+from git_reaper.records.runs import RunRequest
 from tests.push.remotes import BREAKING
+
+
+def test_fix_takes_the_reported_culprit_where_it_has_no_time_to_bisect(clone, monkeypatch):
+    monkeypatch.setattr(suspects, "CULPRIT_RUNS", ())
+    monkeypatch.setattr(suspects, "CULPRIT_SECONDS", 0)
+    broke = clone.commit(BREAKING)
+    clone.commit({"README": "text"})
+    report, project = clone.report(), open_project(clone.path)
+    request = RunRequest(flags={"model": "none"})
+    run = fix.fix(project, check.request_from_report(project, project.find(report.run), request))
+    assert (run.outcome, run.suspects[0].culprit.commit) == (Outcome.VERIFIED, broke)
+
+    failures = [Result(id=name, status="failed") for name in report.confirmed[0].tests]
+    rewritten = clone.git("commit-tree", "-p", "origin/main", "-m", "Squash", "HEAD^{tree}")
+    assert not reported_culprit(project.store, report.findings, failures, rewritten)
 
 
 def test_the_commit_is_named_though_the_other_failures_are_never_tried(clone):
