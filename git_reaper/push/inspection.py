@@ -139,7 +139,7 @@ class _Inspection:
                 self._review(difference)
 
     def _test(self, context: RunContext, difference: Difference, of: str) -> bool:
-        """Tell whether all the tests that there are have run."""
+        """Tell whether the work is done, so that more time would add nothing."""
         report, check_runner = self._report, context.check_runner
         self._watched += context.sandbox.watched()
         if not check_runner.checks:
@@ -150,7 +150,10 @@ class _Inspection:
         earlier, blamed_earlier = len(report.unchecked), len(report.confirmed)
         whole = Breakage(check_runner, difference, report).examine()
         finished = len(report.unchecked) == earlier
-        report.unchecked += _without_culprit(report.confirmed[blamed_earlier:], difference.scope)
+        unblamed = list(_without_culprit(report.confirmed[blamed_earlier:], difference.scope))
+        report.unchecked += unblamed
+        if unblamed and report.time_limited and difference.scope.base:
+            finished = False
         if context.sandbox.exclusive or report.flaky or len(report.unchecked) > earlier:
             self._repeatable = False
         tests = TestFiles.of(whole) if whole else BY_NAME

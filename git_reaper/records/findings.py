@@ -158,14 +158,16 @@ class PushReport(Record):
             return self.fetch
         if self.secrets and self.secrets[0].commit:
             return self._rewrite(self.secrets[0].commit)
+        cut_short = self.unfinished and self.time_limited and not self.secrets
+        finish = f"git reaper check {self.unfinished[0]}" if cut_short else None
+        if finish and any(f.kind == "test" and not f.commit for f in self.findings):
+            return finish  # it names the commit, which `fix` has no time to find in a slow suite
         if self.fixable and not self.secrets:
             return f"git reaper fix --from {self.run}"
         for finding in self.confirmed:
             if finding.commit:
                 return self._rewrite(finding.commit, squash=finding.kind == "fixup")
-        if self.unfinished and self.time_limited and not self.secrets:
-            return f"git reaper check {self.unfinished[0]}"
-        return None
+        return finish
 
     def sort(self) -> None:
         kinds = get_args(FindingKind)

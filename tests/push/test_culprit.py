@@ -5,6 +5,7 @@ from git_reaper.app.opening import open_project
 from git_reaper.locate import suspects
 from git_reaper.locate.culprit import reported_culprit
 from git_reaper.push import check
+from git_reaper.push.findings import breakage
 from git_reaper.records.results import Outcome, Result
 from git_reaper.records.runs import RunRequest
 from tests.push.remotes import BREAKING
@@ -40,3 +41,17 @@ def test_the_commit_is_named_though_the_other_failures_are_never_tried(clone):
 
     report = check.report_of(project, check.check(project, None, Impatient()))
     assert [finding.commit for finding in report.confirmed] == [broke, ""]
+
+
+def test_a_search_with_no_time_left_points_to_the_check_that_names_the_commit(clone, monkeypatch):
+    broke = clone.commit(BREAKING)
+    clone.commit({"README": "text"})
+    project = open_project(clone.path)
+    with monkeypatch.context() as patch:
+        patch.setattr(breakage, "RUN_SHARE", 0)
+        run = check.check(project, request=RunRequest(flags={"time_limit": 600, "model": "none"}))
+    *words, revisions = check.report_of(project, run).next_command.split()
+    assert words == ["git", "reaper", "check"]
+    report = clone.report(revisions)
+    assert report.confirmed[0].commit == broke
+    assert report.next_command == f"git reaper fix --from {report.run}"
