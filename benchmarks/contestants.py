@@ -110,7 +110,7 @@ class Arena:
 def reaper(arena: Arena, meter: Meter | None, score: Score, strategy: str = "") -> None:
     """It finds the failures itself. An unproven series is accepted too, as a peer's edits are."""
     flags = ["--test", arena.test_command, "--time-limit", str(arena.seconds)]
-    flags += ["--endpoint", meter.url, "--model", meter.model.name] if meter else ["--model=none"]
+    flags += ["--endpoint", meter.url] if meter else ["--model=none"]
     flags += ["--strategy", strategy] if strategy else []
     arena.began = time.monotonic()
     result = _git_reaper(arena, ["fix", *filter(None, [arena.task]), *flags], arena.seconds + GRACE)

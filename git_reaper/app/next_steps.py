@@ -37,7 +37,8 @@ def _resuming(run: Run) -> Steps:
     elif run.outcome in (Outcome.INTERRUPTED, Outcome.STALLED):
         yield "resume", "go on from here"
     elif run.outcome is Outcome.UNPROVEN and "agent" not in run.tried:
-        yield "resume", "let a model look for a fix of its own"
+        named = " --model MODEL" if run.request.flags.get("model") == "none" else ""
+        yield f"resume{named}", "let a model look for a fix of its own"
 
 
 def _deciding(decisions: ReviewDecisions) -> Steps:

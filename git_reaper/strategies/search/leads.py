@@ -1,6 +1,7 @@
 """An edit found by trial is a lead. This finds what speaks for one, besides the tests."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -64,6 +65,6 @@ def copied_value(lead: Mutant, failures: Sequence[Result], history: LastPassing)
 
 def reverted_purpose(path: str, old: bytes, new: bytes) -> list[Doubt]:
     """Undoing a change keeps its purpose only where that puts back a single line."""
-    before, after = ({line.strip() for line in data.split(b"\n")} - {b""} for data in (old, new))
-    one_line_back = len(before - after) <= len(after - before) <= 1
+    before, after = (Counter(filter(None, map(bytes.strip, d.split(b"\n")))) for d in (old, new))
+    one_line_back = (before - after).total() <= (after - before).total() <= 1
     return [] if one_line_back else [Doubt(kind="reverts", path=path)]
