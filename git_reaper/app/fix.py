@@ -120,24 +120,28 @@ def _propose(project: Project, context: RunContext, hint: str) -> str:
 
 def _plan(context: RunContext, hint: str) -> list[str]:
     request, verifier = context.run.request, context.verifier
+    sampled = any(suspect.in_sample for suspect in context.run.suspects)
+    untested = ["rewrite", "agent"] if sampled else ["agent"]  # these need no failure
     # Only the agent reads advice or edits tests.
     if hint or request.revises or request.update_tests or verifier.goal.findings:
         names = ["agent"]
     elif request.strategies:
-        names = [name for name in request.strategies if verifier.failures or name == "agent"]
+        names = [name for name in request.strategies if verifier.failures or name in untested]
     elif verifier.targets:
         names = list(STRATEGIES)
     else:  # no tokens go to failures before a model has said that they belong to the task
-        names = ["search", "agent"] if verifier.failures else ["agent"]
+        names = ["search", "agent"] if verifier.failures else untested
     return [name for name in dict.fromkeys(names) if name not in context.run.tried]
 
 
 def _starting_tree(context: RunContext) -> str:
-    """Build on a series under revision, or on a sound fix of the goal's targets."""
+    """Build on a series under revision, or on a sound fix of the goal's targets or sample."""
     run = context.run
     if series := starting_series(context):
         return context.store.tree_of(series.patches[-1].commit)
-    if run.targets and run.verdict and run.verdict.lacks_only_finish:
+    rewritten = run.proposal and run.proposal.origin.strategy == "rewrite"
+    for_the_task = run.targets or (rewritten and not context.verifier.failures)
+    if for_the_task and run.verdict and run.verdict.lacks_only_finish:
         return run.verdict.tree
     return with_reproductions(context.store, context.snapshot.tree, context.verifier.goal.findings)
 

@@ -44,6 +44,20 @@ def test_a_samples_error_and_code_come_before_files_and_other_failures(run_fix, 
     assert "The sample fails at post/zones.py:8: ZeroDivisionError" in prompt
 
 
+def test_a_model_without_tools_rewrites_what_the_sample_runs_and_then_proves_it(run_fix, model):
+    model.native = False
+    head = "```python\ndef far(n):\n    while n == 7:\n        pass\n"
+    test = "from post import quote\n\n\ndef test_free():\n    assert quote(0, True) == 0\n"
+    model.script(
+        f"It divides by zero.\n{head}    return 100 // n if n else 0\n```",
+        call("write_file", path="tests/test_free.py", content=test),
+        call("finish", summary="Send nothing for free"),
+    )
+    done = run_fix(FILES, "", task="Nothing should be free.\n\n    quote(0, True)\n")
+    assert "ZeroDivisionError" in model.prompt(0) and "Add a test of it" in model.prompt(1)
+    assert done.outcome == "verified" and "if n else 0" in done.read("post/zones.py")
+
+
 @pytest.mark.parametrize("setting", [("sandbox", "off"), ("network", "5432")])
 def test_a_sample_is_not_run_where_it_could_reach_something(run_fix, repo, model, setting):
     repo.git("config", f"reaper.{setting[0]}", setting[1])

@@ -52,6 +52,9 @@ def propose(context: RunContext, given: StrategyInput) -> Iterator[Proposal]:
     task, evidence = _task(context, given), None
     if not state.transcript.pinned:
         evidence = _first_look(state, context.verifier)
+        rewritten = "rewrite" in context.run.tried and given.start != state.snapshot.tree
+        if rewritten and not context.verifier.failures:
+            task += f"\n\n{prompts.ADD_ITS_TEST}"
         if failing := _failing_after_review(state, context.verifier):
             evidence.add_test(failing[0])
             text = failures_text(failing, state.room // 3)

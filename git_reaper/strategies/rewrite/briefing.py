@@ -43,6 +43,9 @@ def briefing(
     index: Index, tests: TestFiles, task: str, tree: str, failures: Sequence[Result]
 ) -> str:
     """Return the task, the plainest failure with its test, and a line on a different one."""
+    report = prompts.TASK.format(task=shortened(inert(task.strip()), TASK_ROOM))
+    if not failures:
+        return report
     first, *others = sorted(failures, key=lambda f: (not f.frames, len(f.message) > ERROR_ROOM))
     lines = [test_text(index, tests, tree, first), prompts.ERROR.format(message=error_of(first))]
     if first.frames and first.frames[-1].path not in tests:
@@ -51,7 +54,7 @@ def briefing(
         name = short_name(other)
         lines.append(prompts.ALSO.format(name=name, message=one_line(error_of(other), 120)))
     if task:
-        lines.insert(0, prompts.TASK.format(task=shortened(inert(task.strip()), TASK_ROOM)) + "\n")
+        lines.insert(0, f"{report}\n")
     return "\n".join(lines)
 
 

@@ -68,7 +68,7 @@ class Candidate:
 
     def best(self, untried: Sequence[list[Hunk]]) -> tuple[list[Hunk], Verdict]:
         """Judge the first variant, and others while it fails and tests are cheap."""
-        spare = self._affordable()
+        spare = self._affordable() if self.verifier.failures else 0
         judged = []
         for hunks in untried[: 1 + spare]:
             if self._clears(hunks):
@@ -81,10 +81,10 @@ class Candidate:
         return next((pair for pair in judged if self.base.improved_by(pair[1])), judged[0])
 
     def variants(self) -> Iterator[list[Hunk]]:
-        """A sample often holds the fix beside a change that does harm."""
+        """A sample often holds the fix beside a change that does harm. A failure tells which."""
         hunks = self.sample.hunks
         yield hunks
-        if 1 < len(hunks) <= MOST_VARIANTS:
+        if self.verifier.failures and 1 < len(hunks) <= MOST_VARIANTS:
             yield from ([hunk] for hunk in hunks)
 
     def _needed(self, hunks: list[Hunk], spare: int) -> list[Hunk]:
@@ -99,7 +99,7 @@ class Candidate:
         return hunks
 
     def _clears(self, hunks: Sequence[Hunk]) -> bool:
-        if len(self.sample.hunks) == 1:
+        if len(self.sample.hunks) == 1 or not self.verifier.failures:
             return False  # there is nothing to drop, so the verifier's own run will do
         failures = self.verifier.failures
         names = [failure.id for failure in failures]

@@ -50,6 +50,8 @@ NEXT_SUSPECT, NEXT_WINDOW, AFTER_FAILURE, AFTER_BARREN = 0.65, 0.6, 0.7, 0.55
 def propose(context: RunContext, given: StrategyInput) -> Iterator[Proposal]:
     verifier = context.verifier
     suspects = own_suspects(verifier, context.run.suspects)
+    if not verifier.failures:
+        suspects = [suspect for suspect in suspects if suspect.in_sample]
     if given.start != context.snapshot.tree or not suspects:
         return  # where the targets are dealt with, the rest of the task is the agent's
     coverage = trace(context.check_runner, verifier.baseline, verifier.failures)
@@ -63,7 +65,7 @@ def propose(context: RunContext, given: StrategyInput) -> Iterator[Proposal]:
 
 
 def _not_local(failures: list[Result], suspects: list[Suspect], coverage: Coverage) -> str:
-    if all(map(wants_new_code, failures)):
+    if failures and all(map(wants_new_code, failures)):
         return "the tests use code that does not exist yet"
     traced = [failure for failure in failures if coverage.get(failure.id)]
     reached = [{f.id for f in traced if reaches(f, s, coverage)} for s in suspects]
@@ -118,7 +120,8 @@ class _Rewriting:
                 option.question.feedback.append(miss.reason)
                 self._barren(option, miss.reason)
                 continue
-            if verdict and verdict.cleared and verdict.complete and not verdict.regressed:
+            sound = verdict and verdict.complete and not verdict.regressed
+            if verdict and sound and (verdict.cleared or not self._verifier.failures):
                 subjects = dict.fromkeys(filter(None, [*option.base.subjects, self._subject]))
                 yield Proposal(origin=REWRITTEN, verdict=verdict, summary="\n\n".join(subjects))
                 if verdict.passes:
@@ -133,7 +136,9 @@ class _Rewriting:
         for rank, (suspect, failures) in enumerate(ranked[:MOST_SUSPECTS]):
             passage = Passage(suspect, self._store.read(base.tree, suspect.path) or b"")
             shared = briefing(self._index, tests, self._task, base.tree, failures or base.failures)
-            shared = "\n\n".join([*self._preface, shared])
+            errors = (s.sample_error for s in base.suspects if s.sample_error)
+            raised = [prompts.SAMPLE_FAILS.format(error=error) for error in errors]
+            shared = "\n\n".join([*self._preface, shared, *raised])
             read = self._definitions(base, suspect)
             for number, region in enumerate(regions_of(passage)):
                 promise = NEXT_SUSPECT**rank * NEXT_WINDOW**number * (1 + base.depth)

@@ -5,6 +5,7 @@ import pytest
 from git_reaper.records.suspects import Suspect
 from git_reaper.strategies.search.edits.catalogue import MutantCatalogue
 from git_reaper.strategies.search.edits.values import Hints
+from git_reaper.strategies.search.leads import reverted_purpose
 
 
 def source(body):
@@ -60,3 +61,9 @@ def test_a_comparison_is_negated_by_its_operator():
     found = versions("if a != b:\n    return 1")
     assert source("if a == b:\n    return 1") in found[:3]
     assert not any("not a != b" in version for version in found)
+
+
+def test_putting_back_a_line_that_also_stands_elsewhere_reverts_no_purpose():
+    broken, mended = b"go()\nif a:\n    stop()\n", b"go()\nif a:\n    go()\n"
+    assert reverted_purpose("m.py", broken, mended) == []
+    assert reverted_purpose("m.py", broken, b"go()\n")
