@@ -55,7 +55,8 @@ def test_fix_says_first_that_another_failure_is_not_the_logs(repo, model):
     assert result["suspects"][0]["symbol"] == "cheapest"
     assert 'File "shop/prices.py"' in model.prompt(0) and "/home/runner" not in model.prompt(0)
     assert "does not reproduce" in model.prompt(0)
-    assert "may be part of the task:\n- tests/test_prices.py::test_discount" in model.prompt(0)
+    perhaps = model.prompt(0).partition("may be part of the task")[2].splitlines()
+    assert perhaps[1].startswith("- tests/test_prices.py::test_discount")
 
 
 def test_ask_tries_the_failure_and_answers_even_if_it_cannot(repo, model):
