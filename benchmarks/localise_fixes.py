@@ -102,6 +102,8 @@ class Replay(CheckRunner):
 
     def __init__(self, tree: str, trace: Trace) -> None:
         self.scratch: Any = SimpleNamespace(tree=tree)
+        self.sandbox: Any = SimpleNamespace(mechanism="off")  # so no task's sample is run
+        self.recorder: Any = SimpleNamespace(run=SimpleNamespace(request=RunRequest()))
         self._trace = trace
         self.checks, self.given_up = [], False
 
