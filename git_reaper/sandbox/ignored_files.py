@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from git_reaper.repo.objects import parents_of
-from git_reaper.sandbox.environment import EnvironmentPart
+from git_reaper.sandbox.environment import Environment, EnvironmentPart
 from git_reaper.sandbox.layout import Copy, Node
 
 
@@ -28,8 +28,13 @@ class IgnoredFiles(EnvironmentPart):
         owners = shared.folders_with([self.manifest])
         folders = {folder for owner in owners for folder in ("", owner, *parents_of(owner))}
         paths = (posixpath.join(folder, name) for folder in sorted(folders) for name in self.names)
-        sources = {path: shared.root / path for path in paths if shared.is_ignored(path)}
-        return {path: source for path, source in sources.items() if _is_plain_file(source)}
+        return lendable(shared, paths)
+
+
+def lendable(shared: Environment, paths: Iterable[str]) -> dict[str, Path]:
+    """Return the user's own file for each of these paths that git ignores."""
+    sources = {path: shared.root / path for path in paths if shared.is_ignored(path)}
+    return {path: source for path, source in sources.items() if _is_plain_file(source)}
 
 
 def _is_plain_file(path: Path) -> bool:

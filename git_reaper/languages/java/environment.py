@@ -11,6 +11,7 @@ from pathlib import Path
 from git_reaper.languages.java import gradle, maven
 from git_reaper.records.results import Result
 from git_reaper.sandbox.environment import EnvironmentPart
+from git_reaper.sandbox.ignored_files import lendable
 from git_reaper.sandbox.layout import Content, Copy, Link, Node
 
 GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
@@ -49,9 +50,7 @@ class JavaEnvironment(EnvironmentPart):
             for script, jar in _WRAPPER_JARS.items()
             for folder in self.shared.folders_with([script])
         )
-        ignored = {jar: self.shared.root / jar for jar in filter(self.shared.is_ignored, jars)}
-        plain = (jar for jar, file in ignored.items() if file.is_file() and not file.is_symlink())
-        return {jar: Copy(ignored[jar]) for jar in plain}
+        return {jar: Copy(file) for jar, file in lendable(self.shared, jars).items()}
 
     def borrowed(self) -> Iterator[Path]:
         yield from self._lent.values()
