@@ -207,9 +207,9 @@ class _Inquiry:
         errors = " ".join(f"{f.id} {f.message[:500]}" for f in self._failures)[:MOST_TEXT]
         failure = " ".join([errors, *map(sources.text, self._tests)])[:MOST_TEXT]
         pointed, prose = ranking.places(), without_samples(task)
-        sampled = bool(self._sampled)
+        by_tests = self._ran and not self._sampled  # the coverage is that of failing tests
         named = sources.own_code(named_paths(sources.files, prose))[:MOST_FILES] if prose else []
-        paths = [] if self._ran and not sampled else self._files_about(f"{task} {errors}", named)
+        paths = [] if by_tests else self._files_about(f"{task} {errors}", named)
         found = (place for path in paths for place in sources.places(path))
         places = [p for p in dict.fromkeys([*pointed, *found]) if not sources.is_test_code(p)]
         vocabulary = words.Vocabulary(sources, places)
@@ -217,7 +217,7 @@ class _Inquiry:
         ranking.add(WORDS, vocabulary.body_clues(task, "the task"))
         ranking.add(WORDS, vocabulary.body_clues(failure, "the failing tests"))
         ranking.add(MISSPELLING, vocabulary.misspelling_clues(errors))
-        if self._ran and not sampled:
+        if by_tests:
             titles = " ".join(sorted({f.family for f in self._failures}))[:MOST_TEXT]
             ranking.add(TEST_NAME, vocabulary.name_clues(titles, "the failing tests' names"))
             ranking.add(TEST_NAME, _bare(vocabulary.body_clues(titles, "")))
@@ -227,7 +227,8 @@ class _Inquiry:
             ranking.support(SIZE, words.size_clues(sources, places))
             shares = {path: 1 / rank for rank, path in enumerate(paths, 1)}
             ranking.support(FILE, (Clue(p, shares.get(p.path, 0), "") for p in places))
-            if sampled or not pointed:  # a pasted trace names many files, in an order of its own
+            # A pasted trace names many files, in an order of its own.
+            if self._sampled or not pointed:
                 ranked = list(dict.fromkeys([*ranking.places(), *places]))
                 ranking.name(NAMED, names.named_clues(ranked, named, prose))
 

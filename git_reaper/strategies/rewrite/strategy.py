@@ -133,11 +133,11 @@ class _Rewriting:
         ranked = list(zip(base.suspects, reached, strict=True))
         if base.depth:  # the failures that are left may lie elsewhere
             ranked.sort(key=lambda pair: not pair[1])
+        errors = (s.sample_error for s in base.suspects if s.sample_error)
+        raised = [prompts.SAMPLE_FAILS.format(error=error) for error in errors]
         for rank, (suspect, failures) in enumerate(ranked[:MOST_SUSPECTS]):
             passage = Passage(suspect, self._store.read(base.tree, suspect.path) or b"")
             shared = briefing(self._index, tests, self._task, base.tree, failures or base.failures)
-            errors = (s.sample_error for s in base.suspects if s.sample_error)
-            raised = [prompts.SAMPLE_FAILS.format(error=error) for error in errors]
             shared = "\n\n".join([*self._preface, shared, *raised])
             read = self._definitions(base, suspect)
             for number, region in enumerate(regions_of(passage)):
