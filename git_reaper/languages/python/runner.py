@@ -43,7 +43,6 @@ def launch(job: Job, forks: bool = False) -> ProbeCommand:
 
     The sandbox removes the probe after the command, so launch again for the next.
     """
-    lend_extensions(job)
     package = "probe.forks" if forks else "probe"
     for name in {"probe", package}:
         for file in resources.files(f"{__package__}.{name}").iterdir():

@@ -11,6 +11,7 @@ from itertools import accumulate
 from git_reaper.checks.job import Job
 from git_reaper.checks.report import Report
 from git_reaper.checks.runner import CheckRunner
+from git_reaper.languages.python.rebuild import lend_extensions
 from git_reaper.languages.python.runner import launch
 from git_reaper.records.results import Check, Result
 from git_reaper.strategies.failures import failing_line
@@ -47,6 +48,7 @@ def try_edits(
 
 def run_forks(job: Job, plan: dict[str, object]) -> str:
     """Return what the forks report, as lines of JSON."""
+    lend_extensions(job)
     start, stream = launch(job, forks=True), job.temporary(".jsonl")
     plan = plan | {"root": str(job.root), "stream": str(job.sandbox.tmp / stream)}
     env = start.env | {"REAPER_TRIALS": job.write(job.temporary(".json"), json.dumps(plan))}
