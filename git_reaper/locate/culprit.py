@@ -114,8 +114,8 @@ def reported_culprit(
         culprit = finding.culprit
         if culprit and culprit.undone and failing.intersection(finding.tests):
             needed = {culprit.commit, culprit.undone}
-            if store.present(needed) == needed and not store.log(
-                f"{head}..{culprit.commit}", (), 1
+            if store.present(needed) == needed and store.repository.is_ancestor(
+                culprit.commit, head
             ):
                 return culprit
     return None
