@@ -114,9 +114,8 @@ def reported_culprit(
         culprit = finding.culprit
         if culprit and culprit.undone and failing.intersection(finding.tests):
             needed = {culprit.commit, culprit.undone}
-            if store.present(needed) == needed and store.repository.is_ancestor(
-                culprit.commit, head
-            ):
+            stored = store.present(needed) == needed
+            if stored and store.repository.is_ancestor(culprit.commit, head):
                 return culprit
     return None
 
