@@ -120,8 +120,7 @@ def _propose(project: Project, context: RunContext, hint: str) -> str:
 
 def _plan(context: RunContext, hint: str) -> list[str]:
     request, verifier = context.run.request, context.verifier
-    sampled = any(suspect.in_sample for suspect in context.run.suspects)
-    untested = ["rewrite", "agent"] if sampled else ["agent"]  # these need no failure
+    untested = ["rewrite", "agent"] if context.sample else ["agent"]  # these need no failure
     # Only the agent reads advice or edits tests.
     if hint or request.revises or request.update_tests or verifier.goal.findings:
         names = ["agent"]
@@ -192,6 +191,8 @@ def _conclude(context: RunContext, stalled: bool, explanation: str) -> None:
     reasons = [verdict.summary if verdict else "No change was found."]
     if run.outcome is Outcome.STALLED:
         reasons.insert(0, "The model's steps stopped adding information.")
+    if verdict and verdict.passes and not verdict.targets and context.sample:
+        reasons.append(context.sample.sentence(verdict.tree))
     if not run.outcome.succeeded:
         if context.model.absence:
             reasons.append(str(context.model.absence))

@@ -20,6 +20,9 @@ class Import(NamedTuple):
     origin: tuple[str, ...]  # the parts of the module's path, then the name that it has there
 
 
+SAMPLE_REPORT = "REAPER_SAMPLE"  # a variable: the file in which a sample says what each step gave
+
+
 class SampleTest(NamedTuple):
     name: str  # within its file
     code: str  # for the end of a test file

@@ -14,13 +14,14 @@ from git_reaper.locate.places import Clue, Place, Sources
 from git_reaper.locate.ranking import Ranking
 from git_reaper.locate.related import nearest_test_file
 from git_reaper.locate.signals import calls, changes, frames, names, words
-from git_reaper.locate.signals.sample import Sample, run_sample, without_samples
+from git_reaper.locate.signals.sample import SampleTrace, trace_sample
 from git_reaper.locate.signals.spectrum import Spectrum
 from git_reaper.locate.signals.tracing import MOST_FAILURES, SLOWEST_TEST, trace
 from git_reaper.records.results import Result
 from git_reaper.records.snapshots import Snapshot
 from git_reaper.records.suspects import Culprit, Suspect
 from git_reaper.records.text import one_line
+from git_reaper.verify.task_sample import task_sample, without_samples
 from git_reaper.verify.verifier import Verifier
 
 MOST_SUSPECTS = 10
@@ -89,10 +90,11 @@ class Locator:
         if "(" not in task:  # then it calls nothing
             return by_words
         near = nearest_test_file(self.index, self.snapshot.tree, verifier.test_files(), by_words)
-        sample = run_sample(self.check_runner, verifier.baseline, near, task) if near else None
-        return self._ranked([], sample) if sample else by_words
+        sample = task_sample(self.check_runner, verifier.baseline, near, task) if near else None
+        traced = trace_sample(sample) if sample else None
+        return self._ranked([], traced) if traced else by_words
 
-    def _ranked(self, failures: list[Result], sample: Sample | None = None) -> list[Suspect]:
+    def _ranked(self, failures: list[Result], sample: SampleTrace | None = None) -> list[Suspect]:
         sources = Sources(self.index, self.snapshot.tree, self.verifier.test_files())
         inquiry = _Inquiry(sources, self.check_runner, self.verifier.baseline, failures)
         if sample:
@@ -154,7 +156,7 @@ class _Inquiry:
             self._follow_calls()
         self._match_words(task[:MOST_TEXT])
 
-    def read_sample(self, sample: Sample) -> None:
+    def read_sample(self, sample: SampleTrace) -> None:
         """It counts as a failing test does, though nobody knows that it shows the fault."""
         passing = {result.id for result in self._baseline.passes}
         spectrum = Spectrum(self._sources, sample.coverage, {sample.failure.id}, passing)

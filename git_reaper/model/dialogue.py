@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from git_reaper.errors import Interruption, Remedy, TimeLimit
 from git_reaper.journal.recorder import Recorder
 from git_reaper.model import prompts
-from git_reaper.model.draft import OVER_BUDGET, PartialReply
+from git_reaper.model.draft import OVER_BUDGET, Enough, PartialReply
 from git_reaper.model.exchange import TICK
 from git_reaper.model.faults import PromptTooLong, Rejected, ServerFault, Unreachable
 from git_reaper.model.rendering import action_schema, rendered
@@ -37,12 +37,19 @@ class Dialogue:
         self._shown_at = 0.0
         self._answerless = 0
         self._refusals_told = 0
+        self._enough: Enough = None  # for the request in hand
         self._keys: dict[str, str] = {}  # of the last prompt's texts, which the next one repeats
 
     def count(self, request: Request) -> int:
         return self._counter.count(rendered(request, self._server.takes_tools))
 
-    def ask(self, request: Request, purpose: str) -> Reply:
+    @property
+    def continues(self) -> bool:
+        """Say whether a request without thought goes on from its prefill, word for word."""
+        return self._server.continues and not (self._server.always_thinks or self._settings.think)
+
+    def ask(self, request: Request, purpose: str, enough: Enough = None) -> Reply:
+        self._enough = enough
         think = request.think if self._settings.think is None else self._settings.think
         reply, unfinished = self._exchange(request, think, purpose)
         if not unfinished:
@@ -133,7 +140,9 @@ class Dialogue:
         room = self._fit(sent)
         if self._server.ends_thought:
             limit = limit.loosened()
-        return PartialReply(sent, limit if thinks or think is not False else None, room)
+        return PartialReply(
+            sent, limit if thinks or think is not False else None, room, self._enough
+        )
 
     def _place_prefill(self, sent: Request, thinks: bool) -> None:
         # A prefill would take the place of the thought.

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from git_reaper.model.calls import CallReader, Malformed
@@ -23,10 +24,15 @@ OVER_BUDGET = "thinking budget"
 _CHECK_EVERY = 16  # pieces
 _LOOP_CHARACTERS, _LOOP_TURNS = 1000, 4
 
+Enough = Callable[[str], bool] | None  # says whether an answer so far is all that its reader needs
+
 
 class PartialReply:
-    def __init__(self, request: Request, think_limit: ThinkLimit | None, most_pieces: int) -> None:
+    def __init__(
+        self, request: Request, think_limit: ThinkLimit | None, most_pieces: int, enough: Enough
+    ) -> None:
         self.request = request
+        self._enough = enough
         self._think_limit = think_limit
         self._asked_at = time.monotonic()
         self._first_piece_at = self._last_piece_at = 0.0
@@ -57,8 +63,8 @@ class PartialReply:
             self.pieces += 1
             self._last_piece_at = time.monotonic()
             self._first_piece_at = self._first_piece_at or self._last_piece_at
-            due = not self.done and self.pieces % _CHECK_EVERY == 0
-            if due and (why := self._reason_to_stop()):
+            due = self.pieces % _CHECK_EVERY == 0 or (self._enough and "\n" in piece.text)
+            if due and not self.done and (why := self._reason_to_stop()):
                 self.stop(why)
                 return False
         return True
@@ -83,9 +89,7 @@ class PartialReply:
         return bool(thinking.strip()) and not text.strip() and not self._calls
 
     def reply(self, tools: list[ToolSpec]) -> Reply:
-        thinking, text = self._parts()
-        prefill = self.request.prefill
-        text = text if text.startswith(prefill) else prefill + text  # some servers echo it
+        thinking, text = self._parts()[0], self._answer()
         reply = Reply(text=text, thinking=thinking.strip(), cut=self.cut, malformed=self.malformed)
         reply = reply.model_copy(update=self._counts | {"diagnostics": self._diagnostics})
         reply.output_tokens = reply.output_tokens or self.pieces
@@ -130,6 +134,10 @@ class PartialReply:
         else:
             self._details.append(dict(detail))
 
+    def _answer(self) -> str:
+        text, prefill = self._parts()[1], self.request.prefill
+        return text if text.startswith(prefill) else prefill + text  # some servers echo it
+
     def _parts(self) -> tuple[str, str]:
         """Return the thinking and the rest. Tags inside the answer itself are left alone."""
         thinking, text = self._thinking, self._text
@@ -144,6 +152,8 @@ class PartialReply:
 
     def _reason_to_stop(self) -> str:
         if self._text[-8:].isspace() and _is_json_object(self._parts()[1]):
+            return "complete"
+        if self._enough and self._enough(self._answer()):
             return "complete"
         limit = self._think_limit
         if limit and limit.passed(self.pieces, self.writing_seconds) and self.in_thought:

@@ -143,7 +143,9 @@ def _variables(path: Path, window: int, key: str) -> dict[str, str]:
     }
     return {
         # Threads that spin while they wait crawl as soon as tests or the user take a core.
+        # Those that never spin sleep between the steps of one token, and lose a quarter.
         "OMP_WAIT_POLICY": "PASSIVE",
+        "GOMP_SPINCOUNT": "3000",
         **os.environ,
         **{f"LLAMA_ARG_{name}": str(value) for name, value in options.items()},
         "LLAMA_API_KEY": key,

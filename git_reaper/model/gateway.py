@@ -12,6 +12,7 @@ from git_reaper.journal.recorder import Recorder
 from git_reaper.masking.sealing import masked
 from git_reaper.model import discovery
 from git_reaper.model.dialogue import Dialogue
+from git_reaper.model.draft import Enough
 from git_reaper.model.exchange import TICK
 from git_reaper.model.faults import PromptTooLong, absent, another_model
 from git_reaper.model.server import ModelServer
@@ -56,8 +57,12 @@ class Gateway:
     def info(self) -> ModelInfo:
         return self._connected().info
 
-    def ask(self, request: Request, purpose: str) -> Reply:
-        return self._connected().ask(masked(request), purpose)
+    @property
+    def continues(self) -> bool:
+        return self._connected().continues
+
+    def ask(self, request: Request, purpose: str, enough: Enough = None) -> Reply:
+        return self._connected().ask(masked(request), purpose, enough)
 
     def count(self, request: Request) -> int:
         return self._connected().count(masked(request))

@@ -33,6 +33,9 @@ class Suspect(Record):
     culprit: Culprit | None = None  # if the hunk that broke the targets is here
     previous: str | None = None  # what replaces lines `start` to `end` to undo that hunk
 
+    def overlaps(self, other: "Suspect") -> bool:
+        return self.path == other.path and self.start <= other.end and other.start <= self.end
+
     def restored(self, data: bytes) -> bytes:
         """Return its file with that hunk undone, byte for byte."""
         lines = split_lines(decode(data))

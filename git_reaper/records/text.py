@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_ADDRESS = re.compile(r" (?:object )?at 0x[0-9a-fA-F]{6,}")
 
 
 def decode(data: bytes) -> str:
@@ -41,6 +42,11 @@ def one_line(text: str, width: int = 200) -> str:
 
 def without_colour(output: str) -> str:
     return _ESCAPES.sub("", output)
+
+
+def without_addresses(text: str) -> str:
+    """An object's place in memory would make equal values look different."""
+    return _ADDRESS.sub("", text)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 from git_reaper.checks.runner import CheckRunner
 from git_reaper.index.index import Index
 from git_reaper.journal.recorder import Recorder
+from git_reaper.locate.related import nearest_test_file
 from git_reaper.model.gateway import Gateway
 from git_reaper.records.runs import Run
 from git_reaper.records.snapshots import Snapshot
@@ -16,6 +17,7 @@ from git_reaper.settings import Settings
 from git_reaper.verify.baseline import Baseline
 from git_reaper.verify.conflicts import conflict_verifier
 from git_reaper.verify.reproduce import reproduce
+from git_reaper.verify.task_sample import TaskSample, task_sample
 from git_reaper.verify.verifier import Verifier
 
 
@@ -55,3 +57,12 @@ class RunContext:
             return conflict_verifier(self.check_runner, self.snapshot)
         goal = reproduce(self.baseline, self.run.request, self.log, self.run.goal)
         return Verifier(self.check_runner, self.baseline, goal)
+
+    @cached_property
+    def sample(self) -> TaskSample | None:
+        """Return the code that the task quotes, if it was seen to run one of the suspects."""
+        verifier, suspects = self.verifier, self.run.suspects
+        if not any(suspect.in_sample for suspect in suspects):
+            return None
+        near = nearest_test_file(self.index, self.snapshot.tree, verifier.test_files(), suspects)
+        return task_sample(self.check_runner, verifier.baseline, near, self.task) if near else None

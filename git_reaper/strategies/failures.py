@@ -4,15 +4,13 @@ import re
 from collections.abc import Sequence
 
 from git_reaper.records.results import Result, Verdict
-from git_reaper.records.text import inert, one_line
+from git_reaper.records.text import inert, one_line, without_addresses
 from git_reaper.strategies.excerpts import clip, fitting, listed, shortened
 
 IN_FULL = 3
 ERROR_ROOM = 420  # in characters
 _NOISE = re.compile(r"\s*(?:Use -v|Full diff|\?[ \t^+~-]*$|\.\.\.Full output|\w+ \d+ identical|$)")
 _PLAIN_COMPARISON = re.compile(r"AssertionError: assert (?!.*\.\.\.).{1,90} == .{1,90}")
-# An address would make equal failures look different.
-_ADDRESS = re.compile(r" (?:object )?at 0x[0-9a-fA-F]{6,}")
 
 
 def failures_text(results: Sequence[Result], room: int) -> str:
@@ -63,7 +61,7 @@ def error_of(failure: Result) -> str:
 
 def _essentials(message: str) -> list[str]:
     """Return the lines with their values, less a runner's advice and decoration."""
-    lines = _ADDRESS.sub("", inert(message)).split("\n")
+    lines = without_addresses(inert(message)).split("\n")
     kept = [line.rstrip() for line in lines if not _NOISE.match(line)]
     if kept and _PLAIN_COMPARISON.fullmatch(kept[0]):
         # Both values are there in full, so the runner's comparison of them adds nothing.

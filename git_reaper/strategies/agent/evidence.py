@@ -8,7 +8,6 @@ from git_reaper.index.symbols import symbol_at
 from git_reaper.index.terms import terms
 from git_reaper.languages.source import language_of
 from git_reaper.locate.related import definitions_read, named_files, nearest_test_file
-from git_reaper.locate.signals.sample import without_samples
 from git_reaper.records.answers import Span
 from git_reaper.records.results import Result
 from git_reaper.records.suspects import Suspect
@@ -20,6 +19,7 @@ from git_reaper.strategies.excerpts import LINE_WIDTH, FileView, fitting, shorte
 from git_reaper.strategies.failing_tests import failing_test
 from git_reaper.strategies.losses import is_remark
 from git_reaper.strategies.rewrite.rows import rows_of
+from git_reaper.verify.task_sample import without_samples
 
 # In characters. A small window gets less.
 CODE_ROOM = 2400

@@ -53,8 +53,11 @@ def propose(context: RunContext, given: StrategyInput) -> Iterator[Proposal]:
     if not state.transcript.pinned:
         evidence = _first_look(state, context.verifier)
         rewritten = "rewrite" in context.run.tried and given.start != state.snapshot.tree
-        if rewritten and not context.verifier.failures:
-            task += f"\n\n{prompts.ADD_ITS_TEST}"
+        if rewritten and context.sample and not context.verifier.failures:
+            task += "\n\n" + prompts.ADD_ITS_TEST.format(
+                sample=context.sample.sentence(given.start)
+            )
+            state.scratch.checkout(state.tree)
         if failing := _failing_after_review(state, context.verifier):
             evidence.add_test(failing[0])
             text = failures_text(failing, state.room // 3)

@@ -62,7 +62,10 @@ NO_TARGET = (
     "No test shows this task yet. For a bug or a feature, add one that fails. If you cannot see "
     "the fault, send the test alone: its result brings the code that it points to."
 )
-ADD_ITS_TEST = "Your fix is applied, and breaks no test. Add a test of it, then call finish."
+ADD_ITS_TEST = (
+    "Your fix is applied, and breaks no test. {sample} If that is not what the task asks, correct "
+    "the fix. Add a test of it, then call finish."
+)
 NO_CHECKS = "This project has no checks."
 
 DIGEST = "Earlier steps were dropped to make room. This is where things stand."

@@ -44,8 +44,6 @@ def briefing(
 ) -> str:
     """Return the task, the plainest failure with its test, and a line on a different one."""
     report = prompts.TASK.format(task=shortened(inert(task.strip()), TASK_ROOM))
-    if not failures:
-        return report
     first, *others = sorted(failures, key=lambda f: (not f.frames, len(f.message) > ERROR_ROOM))
     lines = [test_text(index, tests, tree, first), prompts.ERROR.format(message=error_of(first))]
     if first.frames and first.frames[-1].path not in tests:

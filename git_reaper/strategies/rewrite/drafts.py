@@ -3,25 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from git_reaper.checks.runner import CheckRunner
 from git_reaper.index.syntax_errors import new_syntax_errors
 from git_reaper.locate.signals.changes import moved_line
-from git_reaper.records.goal import Origin
 from git_reaper.records.results import Result, Verdict
 from git_reaper.records.suspects import Suspect
 from git_reaper.repo.store import Store
-from git_reaper.strategies.candidates import judge
 from git_reaper.strategies.editing import edits_between, view_lines
 from git_reaper.strategies.failures import failing_line
+from git_reaper.strategies.rewrite.aims import Aim
 from git_reaper.strategies.rewrite.merge import Hunk
 from git_reaper.strategies.rewrite.regions import Passage
 from git_reaper.strategies.rewrite.samples import Sample
-from git_reaper.verify.comparison import ReportPair
-from git_reaper.verify.verifier import Verifier
 
 SPARE_SECONDS = 10.0  # of tests for one sample's variants: about what another sample costs
 MOST_VARIANTS = 6
-REWRITTEN = Origin(strategy="rewrite")
 
 
 @dataclass(frozen=True)
@@ -46,8 +41,7 @@ class Base:
 @dataclass
 class Candidate:
     store: Store
-    verifier: Verifier
-    check_runner: CheckRunner
+    aim: Aim
     base: Base
     passage: Passage
     sample: Sample
@@ -68,12 +62,12 @@ class Candidate:
 
     def best(self, untried: Sequence[list[Hunk]]) -> tuple[list[Hunk], Verdict]:
         """Judge the first variant, and others while it fails and tests are cheap."""
-        spare = self._affordable() if self.verifier.failures else 0
+        spare = spare_runs(self.aim)
         judged = []
         for hunks in untried[: 1 + spare]:
             if self._clears(hunks):
                 hunks = self._needed(hunks, spare)
-            judged.append((hunks, judge(self.verifier, self.tree(hunks), REWRITTEN)))
+            judged.append((hunks, self.aim.judge(self.tree(hunks))))
             if judged[-1][1].passes:
                 return judged[-1]
             if any(failure.hung for failure in judged[-1][1].remaining):
@@ -84,7 +78,7 @@ class Candidate:
         """A sample often holds the fix beside a change that does harm. A failure tells which."""
         hunks = self.sample.hunks
         yield hunks
-        if self.verifier.failures and 1 < len(hunks) <= MOST_VARIANTS:
+        if 1 < len(hunks) <= MOST_VARIANTS:
             yield from ([hunk] for hunk in hunks)
 
     def _needed(self, hunks: list[Hunk], spare: int) -> list[Hunk]:
@@ -94,21 +88,17 @@ class Candidate:
             fewer = [other for other in kept if other is not hunk]
             if fewer and not self.syntax_error(fewer) and self._clears(fewer):
                 kept = fewer
-        if kept is hunks or judge(self.verifier, self.tree(kept), REWRITTEN).passes:
+        if kept is hunks or self.aim.judge(self.tree(kept)).passes:
             return kept
         return hunks
 
     def _clears(self, hunks: Sequence[Hunk]) -> bool:
-        if len(self.sample.hunks) == 1 or not self.verifier.failures:
-            return False  # there is nothing to drop, so the verifier's own run will do
-        failures = self.verifier.failures
-        names = [failure.id for failure in failures]
-        report = self.check_runner.run(self.tree(hunks), names)
-        return not ReportPair(self.verifier.baseline, report, failures, names).remaining
+        # With one hunk there is nothing to drop, so the verifier's own run will do.
+        return len(self.sample.hunks) > 1 and self.aim.clears(self.tree(hunks))
 
-    def _affordable(self) -> int:
-        one_run = self.verifier.baseline.failing_seconds
-        return min(int(SPARE_SECONDS / one_run), MOST_VARIANTS)
+
+def spare_runs(aim: Aim) -> int:
+    return min(int(SPARE_SECONDS / aim.verifier.baseline.failing_seconds), MOST_VARIANTS)
 
 
 def moved(suspects: Sequence[Suspect], path: str, old: bytes, new: bytes) -> list[Suspect]:

@@ -7,6 +7,7 @@ from git_reaper.index.index import Index
 from git_reaper.index.symbols import symbol_at
 from git_reaper.index.terms import code_names
 from git_reaper.locate.related import definitions_read
+from git_reaper.records.results import Result
 from git_reaper.records.suspects import MODULE, Suspect
 from git_reaper.records.text import one_line
 from git_reaper.strategies.excerpts import listed
@@ -18,11 +19,20 @@ MOST_NAMES = 8
 _PLACE = re.compile(r"([\w./@+-]+\.\w+)(?::(\d{1,7}))?")
 
 
-def definitions(index: Index, tree: str, suspect: Suspect) -> list[Region]:
+def raisers(index: Index, tree: str, failures: Sequence[Result]) -> list[Suspect]:
+    """Return the code in which the first of these errors was raised, if there is any."""
+    frames = [failure.frames[-1] for failure in failures if failure.frames]
+    return [place for frame in frames[:1] for place in _at(index, tree, frame.path, frame.line)]
+
+
+def definitions(
+    index: Index, tree: str, suspect: Suspect, raising: Sequence[Suspect] = ()
+) -> list[Region]:
     regions, room = [], DEFINITIONS_ROOM
-    for place in definitions_read(index, tree, suspect):
-        read = Suspect(path=place.path, symbol=place.symbol, start=place.start, end=place.end)
-        passage = Passage(read, index.store.read(tree, place.path) or b"")
+    places = definitions_read(index, tree, suspect)
+    variables = (Suspect(path=p.path, symbol=p.symbol, start=p.start, end=p.end) for p in places)
+    for read in [*(other for other in raising if not other.overlaps(suspect)), *variables]:
+        passage = Passage(read, index.store.read(tree, read.path) or b"")
         if passage.rows and len(passage.text) <= room:
             regions.append(Region(passage, 0, len(passage.rows)))
             room -= len(passage.text)

@@ -9,7 +9,6 @@ TEST = "This test fails{case}:\n```{language}\n{code}\n```"
 NO_TEST = "This check fails: {name}"
 ERROR = "Error: {message}"
 RAISED = "Raised in {symbol} at `{line}`"
-SAMPLE_FAILS = "Its sample fails at {error}"
 ALSO = "{name} fails too: {message}"
 
 GUESS = "The bug may be in this {what} of {place}"
@@ -17,7 +16,7 @@ ASKED_FOR = "Here is the {what} of {place} that you named"
 DOCUMENTED = ', documented as "{text}"'
 CODE = ":\n```{language}\n{code}\n```"
 WINDOW = "The likeliest lines of it:\n```{language}\n{code}\n```"
-READS = "It reads these, which you may correct too:\n```{language}\n{code}\n```"
+READS = "It uses these, which you may correct too:\n```{language}\n{code}\n```"
 CULPRIT = "The test passed before this change:\n```diff\n{diff}\n```"
 
 TRIED = "This change was tried, and is wrong:\n```diff\n{diff}\n```\n{result}"
@@ -26,9 +25,13 @@ NOT_FOUND = "Nothing called {name} was found."
 DEFINES = "{path} defines: {names}"
 TEST_CODE = "{name} is test code, which may not change:\n```\n{code}\n```"
 DIAGNOSE = (
-    "Say in one sentence what is wrong. Write `Commit:` and a commit subject. "
-    "Then write the corrected {what}."
+    "Write `Cause:` and one sentence on what must change, then `Commit:` and a commit subject, "
+    "then the corrected {what}."
 )
 CODE_ONLY = "Write the corrected {what}. Reply with code only."
 ONLY_WINDOW = " Leave out the rest, but for a line on each side of any other change."
 ELSEWHERE = " If the bug is elsewhere, write `Show:` and a name or path:line instead."
+
+CORRECTED_CODE = "Write the corrected code."
+FIX_LINE = "```{language}\n{before}{remark} Wrong: {line}\n{remark} Fixed:\n"
+EXPLAIN_LINE = "```{language}\n{before}{remark} Was: {line}\n{remark} Fix:"

@@ -8,11 +8,13 @@ from git_reaper.records.text import inert
 from git_reaper.strategies.excerpts import fitting, shortened
 from git_reaper.strategies.rewrite import prompts
 from git_reaper.strategies.rewrite.regions import Region
+from git_reaper.strategies.rewrite.samples import Sample, closed_blocks, read_samples
 
 FIRST_TEMPERATURE = 0.2
 WARMER = 0.3  # for each reply that held nothing new
 HOTTEST = 1.0
 SPARE_TOKENS = 200  # for a diagnosis, a subject, and code that the fix adds
+LONGEST_PAUSE = 120  # characters of prose after code, within which more code must start
 
 
 @dataclass
@@ -26,7 +28,7 @@ class Question:
     shown_before: list[Region] = field(default_factory=list)
     asked: int = 0
     barren: int = 0  # replies in a row that held nothing new
-    may_stop: bool = True  # False once a stop sequence has ended a reply before its code
+    _read: tuple[int, list[Sample]] = (0, [])  # how much of a live reply was read, and its samples
 
     @property
     def others(self) -> list[Region]:
@@ -36,25 +38,41 @@ class Question:
 
     def request(self, temperature: float | None) -> Request:
         """A diagnosis costs few tokens and stops a weak model from copying; code alone varies."""
-        diagnose = self.asked % 3 != 2
+        diagnose, self._read = self.asked % 3 != 2, (0, [])
         instruction = (prompts.DIAGNOSE if diagnose else prompts.CODE_ONLY).format(what=self._what)
         if not self.region.whole:
             instruction += prompts.ONLY_WINDOW
         if diagnose:
             instruction += prompts.ELSEWHERE
         unchanged = [prompts.UNCHANGED] if self.barren else []
-        parts = [self.briefing, *self._subject(), *self.feedback[-2:], *unchanged, instruction]
         base = FIRST_TEMPERATURE if temperature is None else temperature
         code = sum(len(region.code) for region in [self.region, *self.others])
         return Request(
-            messages=[*self.history, Message(role="user", text="\n\n".join(filter(None, parts)))],
+            messages=self.messages(*self.feedback[-2:], *unchanged, instruction),
             max_tokens=code // 2 + SPARE_TOKENS * min(2 + self.asked, 4) // 2,
             temperature=max(base, min(HOTTEST, base + WARMER * (self.barren + bool(self.asked)))),
             seed=self.asked + 1,
-            stop=["\n```\n"] if self.may_stop and not self.others else [],
             prefill="" if diagnose else f"```{self.region.passage.language}\n",
-            think=None if self.asked else False,  # most local faults need no long thought
+            think=False,  # a fault that needs long thought is the agent's
         )
+
+    def messages(self, *ending: str) -> list[Message]:
+        parts = filter(None, [self.briefing, *self._subject(), *ending])
+        return [*self.history, Message(role="user", text="\n\n".join(parts))]
+
+    def is_answered(self, text: str) -> bool:
+        """Say whether a reply so far has its code. Weak models write on until their tokens end."""
+        blocks, end = closed_blocks(text)
+        if not end:
+            return False
+        if end != self._read[0]:
+            self._read = end, [s for _, s in read_samples(self.region, self.others, text[:end])]
+        samples, paused = self._read[1], len(text) - end > LONGEST_PAUSE
+        if any(sample.hunks for sample in samples):
+            return paused or not self.others
+        # It may quote the faulty lines, explain them, and only then correct them.
+        copied = any(not sample.fragment for sample in samples)
+        return (copied and paused) or blocks[-1] in blocks[:-1]
 
     @property
     def _what(self) -> str:

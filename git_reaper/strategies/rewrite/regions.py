@@ -142,7 +142,7 @@ def regions_of(passage: Passage) -> Iterator[Region]:
         if rows:
             yield Region(passage, 0, len(rows))
         return
-    weights = _weights(passage)
+    weights = suspect_rows(passage)
     for _ in range(MOST_WINDOWS):
         if not weights:
             return
@@ -152,7 +152,7 @@ def regions_of(passage: Passage) -> Iterator[Region]:
             yield Region(passage, first, last)
 
 
-def _weights(passage: Passage) -> dict[int, float]:
+def suspect_rows(passage: Passage) -> dict[int, float]:
     """Weigh each row that holds a suspect line, the most suspect first."""
     rows, suspect = passage.rows, passage.suspect
     weights: dict[int, float] = {}

@@ -47,6 +47,13 @@ def read_samples(
     return [*found, (region, sample)] if sample else found
 
 
+def closed_blocks(reply: str) -> tuple[list[str], int]:
+    """Return the blocks of an unfinished reply, and where the last ends; 0 while one is open."""
+    found = list(_FENCED.finditer(reply))
+    closed = bool(found) and reply.startswith(("\n", "\r\n"), found[-1].end())
+    return [match[2] for match in found], found[-1].end() if closed else 0
+
+
 def _blocks(reply: str) -> list[str]:
     return [match[2] + "\n" for match in _FENCED.finditer(reply)] or [reply + "\n"]
 

@@ -1,7 +1,9 @@
 """`rewrite`: show a model one suspect and its failure, and ask for the corrected code."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from git_reaper.locate.signals.tracing import Coverage, trace
 from git_reaper.model.gateway import PromptTooLong
@@ -12,7 +14,7 @@ from git_reaper.records.series import Proposal
 from git_reaper.records.suspects import Suspect
 from git_reaper.records.text import listed
 from git_reaper.sandbox.files import Files
-from git_reaper.strategies.candidates import attempt_at, change_between, judge, own_suspects
+from git_reaper.strategies.candidates import attempt_at, change_between, own_suspects
 from git_reaper.strategies.context import RunContext
 from git_reaper.strategies.editing import Miss
 from git_reaper.strategies.excerpts import shortened
@@ -21,15 +23,17 @@ from git_reaper.strategies.losses import vanishing
 from git_reaper.strategies.project_notes import commit_style, project_notes
 from git_reaper.strategies.protocol import StrategyInput
 from git_reaper.strategies.rewrite import lookup, prompts
+from git_reaper.strategies.rewrite.aims import REWRITTEN, Aim, ChangedSample, FailingTests
 from git_reaper.strategies.rewrite.briefing import briefing, reaches, test_text, wants_new_code
 from git_reaper.strategies.rewrite.drafts import (
-    REWRITTEN,
     Base,
     Candidate,
     built_on,
     joined,
+    spare_runs,
     with_twins,
 )
+from git_reaper.strategies.rewrite.lines import LineQuestions
 from git_reaper.strategies.rewrite.merge import Hunk, spliced
 from git_reaper.strategies.rewrite.questions import Question, labelled
 from git_reaper.strategies.rewrite.regions import Passage, Region, regions_of
@@ -42,6 +46,7 @@ MOST_SUSPECTS = 5
 MOST_TRIES = 5  # of one region
 MOST_BARREN = 3
 MOST_STEPS = 4
+LINES_IN_A_ROW = 8  # together they cost about as much as one whole try
 NOTES_ROOM = 2000  # in characters
 # What is left of a region's promise: for each rank, for a later window, and after a try.
 NEXT_SUSPECT, NEXT_WINDOW, AFTER_FAILURE, AFTER_BARREN = 0.65, 0.6, 0.7, 0.55
@@ -50,7 +55,11 @@ NEXT_SUSPECT, NEXT_WINDOW, AFTER_FAILURE, AFTER_BARREN = 0.65, 0.6, 0.7, 0.55
 def propose(context: RunContext, given: StrategyInput) -> Iterator[Proposal]:
     verifier = context.verifier
     suspects = own_suspects(verifier, context.run.suspects)
+    aim: Aim = FailingTests(verifier, context.check_runner)
     if not verifier.failures:
+        if not context.sample:
+            return
+        aim = ChangedSample(verifier, context.sample)
         suspects = [suspect for suspect in suspects if suspect.in_sample]
     if given.start != context.snapshot.tree or not suspects:
         return  # where the targets are dealt with, the rest of the task is the agent's
@@ -61,7 +70,7 @@ def propose(context: RunContext, given: StrategyInput) -> Iterator[Proposal]:
     limit = MOST_CALLS_ALONE if given.last else MOST_CALLS
     notes = project_notes(context.run, Files(context.scratch.path), given.knowledge, NOTES_ROOM)
     preface = [*notes, commit_style(given.subjects)]
-    yield from _Rewriting(context, suspects, coverage, limit, preface).run()
+    yield from _Rewriting(context, aim, suspects, coverage, limit, preface).run()
 
 
 def _not_local(failures: list[Result], suspects: list[Suspect], coverage: Coverage) -> str:
@@ -82,6 +91,10 @@ class _Option:
     question: Question
     promise: float
 
+    @cached_property
+    def lines(self) -> LineQuestions:
+        return LineQuestions(self.question)
+
     @property
     def open(self) -> bool:
         question = self.question
@@ -92,6 +105,7 @@ class _Rewriting:
     def __init__(
         self,
         context: RunContext,
+        aim: Aim,
         suspects: list[Suspect],
         coverage: Coverage,
         limit: int,
@@ -100,56 +114,60 @@ class _Rewriting:
         self._preface = list(filter(None, preface))
         self._subject = ""  # from the latest reply
         self._store, self._index, self._recorder = context.store, context.index, context.recorder
-        self._verifier, self._check_runner = context.verifier, context.check_runner
+        self._verifier, self._aim = context.verifier, aim
         self._model, self._temperature = context.model, context.settings.temperature
         self._task = "" if self._verifier.goal.whole_task else context.task
         self._coverage = coverage
         self._seen: dict[object, str] = {}  # what came of each version of a passage
         self._limit = self._calls_left = limit
-        self._fewest = len(context.verifier.failures)
-        start = Base(context.snapshot.tree, context.verifier.failures, suspects)
+        self._fewest = len(aim.failures)
+        start = Base(context.snapshot.tree, aim.failures, suspects)
         self._options = list(self._options_from(start))
 
     def run(self) -> Iterator[Proposal]:
-        while self._calls_left and (options := [o for o in self._options if o.open]):
-            self._calls_left -= 1
-            option = max(options, key=lambda option: option.promise)
-            try:
-                verdict = self._try(option)
-            except Miss as miss:
-                option.question.feedback.append(miss.reason)
-                self._barren(option, miss.reason)
-                continue
-            sound = verdict and verdict.complete and not verdict.regressed
-            if verdict and sound and (verdict.cleared or not self._verifier.failures):
-                subjects = dict.fromkeys(filter(None, [*option.base.subjects, self._subject]))
+        for base, verdict in self._verdicts():
+            if verdict.passes or (verdict.cleared and verdict.complete and not verdict.regressed):
+                subjects = dict.fromkeys(filter(None, [*base.subjects, self._subject]))
                 yield Proposal(origin=REWRITTEN, verdict=verdict, summary="\n\n".join(subjects))
                 if verdict.passes:
                     return
 
+    def _verdicts(self) -> Iterator[tuple[Base, Verdict]]:
+        """A model that fails twice, or has nothing new to say, is asked for single lines too."""
+        while self._calls_left and (options := [o for o in self._options if o.open]):
+            self._calls_left -= 1
+            option, known = max(options, key=lambda option: option.promise), len(self._options)
+            if verdict := self._try(option):
+                yield option.base, verdict
+            weak = option.question.barren or self._limit - self._calls_left > 1
+            if weak and option.promise and self._model.continues and spare_runs(self._aim):
+                for _ in range(LINES_IN_A_ROW):
+                    if len(self._options) == known and (verdict := self._try_line(option)):
+                        yield option.base, verdict
+
     def _options_from(self, base: Base) -> Iterator[_Option]:
         tests, coverage = self._verifier.test_files(), self._coverage
-        reached = [[f for f in base.failures if reaches(f, s, coverage)] for s in base.suspects]
-        ranked = list(zip(base.suspects, reached, strict=True))
+        raising = own_suspects(
+            self._verifier, lookup.raisers(self._index, base.tree, base.failures)
+        )
+        suspects = list(base.suspects)
+        suspects[1:1] = [r for r in raising if not any(map(r.overlaps, suspects[:MOST_SUSPECTS]))]
+        ranked = [(s, [f for f in base.failures if reaches(f, s, coverage)]) for s in suspects]
         if base.depth:  # the failures that are left may lie elsewhere
             ranked.sort(key=lambda pair: not pair[1])
-        errors = (s.sample_error for s in base.suspects if s.sample_error)
-        raised = [prompts.SAMPLE_FAILS.format(error=error) for error in errors]
         for rank, (suspect, failures) in enumerate(ranked[:MOST_SUSPECTS]):
             passage = Passage(suspect, self._store.read(base.tree, suspect.path) or b"")
             shared = briefing(self._index, tests, self._task, base.tree, failures or base.failures)
-            shared = "\n\n".join([*self._preface, shared, *raised])
-            read = self._definitions(base, suspect)
+            shared = "\n\n".join([*self._preface, shared])
+            read = self._definitions(base, suspect, raising if failures else [])
             for number, region in enumerate(regions_of(passage)):
                 promise = NEXT_SUSPECT**rank * NEXT_WINDOW**number * (1 + base.depth)
                 question = Question(region, shared, self._near_miss(suspect), read)
                 yield _Option(base, question, promise)
 
-    def _definitions(self, base: Base, suspect: Suspect) -> list[Region]:
-        read, tests = (
-            lookup.definitions(self._index, base.tree, suspect),
-            self._verifier.test_files(),
-        )
+    def _definitions(self, base: Base, suspect: Suspect, raising: list[Suspect]) -> list[Region]:
+        tests = self._verifier.test_files()
+        read = lookup.definitions(self._index, base.tree, suspect, raising)
         return [region for region in read if region.passage.suspect.path not in tests]
 
     def _near_miss(self, suspect: Suspect) -> list[str]:
@@ -163,13 +181,34 @@ class _Rewriting:
         ][:1]
 
     def _try(self, option: _Option) -> Verdict | None:
+        try:
+            return self._try_region(option)
+        except Miss as miss:
+            option.question.feedback.append(miss.reason)
+            self._barren(option, miss.reason)
+            return None
+
+    def _try_line(self, option: _Option) -> Verdict | None:
+        lines, self._subject = option.lines, ""
+        if (row := lines.next_row()) is None:
+            return None
+        request = lines.request(row)
+        with suppress(Miss, PromptTooLong):
+            if sample := lines.read(row, request, self._model.ask(request, "rewrite")):
+                candidate = Candidate(self._store, self._aim, option.base, lines.passage, sample)
+                if self._key(candidate, sample.hunks) not in self._seen:
+                    verdict, result = self._judged(candidate)
+                    change = self._change(option.base, candidate.tree(sample.hunks))
+                    self._record(option, result, change)
+                    return verdict
+        return None
+
+    def _try_region(self, option: _Option) -> Verdict | None:
         question = option.question
         if not (edits := self._edits(option)):
             return None
         base, passage, sample = joined(self._store, option.base, edits)
-        candidate = Candidate(
-            self._store, self._verifier, self._check_runner, base, passage, sample
-        )
+        candidate = Candidate(self._store, self._aim, base, passage, sample)
         if lost := vanishing(passage.suspect.path, passage.data, candidate.data(sample.hunks)):
             raise Miss(f"That would delete {listed(lost)}.", [])
         change = self._change(option.base, candidate.tree(sample.hunks))
@@ -201,7 +240,7 @@ class _Rewriting:
         request = question.request(self._temperature)
         question.asked += 1
         try:
-            reply = self._model.ask(request, "rewrite")
+            reply = self._model.ask(request, "rewrite", question.is_answered)
         except PromptTooLong:
             option.promise = 0
             self._barren(option, "It does not fit the model's window.")
@@ -212,9 +251,6 @@ class _Rewriting:
         samples = []
         if finished and not only_asks:
             samples = read_samples(question.region, question.others, reply.text)
-        # A model that quotes the faulty code first is stopped before it writes the fix.
-        if not reply.cut and not any(s.hunks or not s.fragment for _, s in samples):
-            question.may_stop = False
         edits = [(region.passage, sample) for region, sample in samples if sample.hunks]
         bare_code = bool(samples) and "```" not in reply.text
         if not finished:
@@ -229,8 +265,11 @@ class _Rewriting:
         """Go on, in the same conversation, with the code that the reply names."""
         base, question = option.base, option.question
         wanted = labelled(reply.text, "Show")
-        prose = wanted or ("" if bare_code else reply.text.partition("```")[0])
-        named = lookup.named_code(self._index, base.tree, prose, base.suspects)
+        prose = "" if bare_code else reply.text.partition("```")[0].replace(self._subject, "")
+        named = lookup.named_code(self._index, base.tree, wanted or prose, base.suspects)
+        if not wanted:  # a diagnosis also names the code that it was shown, and its class
+            shown = [region.passage.suspect for region in [question.region, *question.others]]
+            named = [suspect for suspect in named if not any(map(suspect.overlaps, shown))]
         passages = [Passage(s, self._store.read(base.tree, s.path) or b"") for s in named]
         tests = self._verifier.test_files()
         asked = {o.question.region.place for o in self._options if o.question.asked}
@@ -251,7 +290,7 @@ class _Rewriting:
 
     def _turn_to(self, option: _Option, region: Region, history: list[Message]) -> None:
         suspect, question = region.passage.suspect, option.question
-        read = self._definitions(option.base, suspect)
+        read = self._definitions(option.base, suspect, [])
         for other in self._options:
             if other.base is option.base and other.question.region == region:
                 other.promise = 0
@@ -280,10 +319,10 @@ class _Rewriting:
         base = candidate.base
         path = candidate.passage.suspect.path
         if verdict.remaining and (tree := with_twins(self._store, base, path, verdict.tree)):
-            twinned = judge(self._verifier, tree, REWRITTEN)
+            twinned = self._aim.judge(tree)
             verdict = twinned if twinned.passes else verdict
         if not verdict.passes and base.improved_by(verdict):
-            verdict = judge(self._verifier, verdict.tree, REWRITTEN, thorough=True)
+            verdict = self._aim.judge(verdict.tree, thorough=True)
         if verdict.remaining and base.improved_by(verdict) and base.depth + 1 < MOST_STEPS:
             self._go_on(built_on(self._store, base, verdict, self._subject))
         return verdict
