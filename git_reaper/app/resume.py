@@ -1,6 +1,5 @@
 """`resume`: continue a run from its last checkpoint."""
 
-from git_reaper.app import ask
 from git_reaper.app.conversations import turn_table
 from git_reaper.app.project import Project
 from git_reaper.errors import Refusal, Remedy, UsageError
@@ -11,13 +10,17 @@ from git_reaper.records.runs import Flags, Run
 
 def resume(project: Project, run: Run, watcher: Watcher | None = None, hint: str = "") -> Run:
     """Return the run that has the result. Only a turn of a chat may go on to another."""
-    turn = turn_table(project, run).get("")
-    if run.kind == "ask" and not turn:
-        return ask.execute(project, run, watcher, hint)
-    from git_reaper.app import chat, fix  # only now, so that a question starts sooner
+    # Each kind loads only its own code, so that it starts sooner.
+    if turn := turn_table(project, run).get(""):
+        from git_reaper.app import chat
 
-    if turn:
         return chat.execute(project, run, turn, watcher, hint)
+    if run.kind == "ask":
+        from git_reaper.app import ask
+
+        return ask.execute(project, run, watcher, hint)
+    from git_reaper.app import fix
+
     return fix.execute(project, run, watcher, hint)
 
 

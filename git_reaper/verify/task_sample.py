@@ -41,6 +41,11 @@ class SampleStep(Record):
     def result(self) -> str:
         return without_addresses(self.error or self.value).strip() or "nothing"
 
+    def raises_like(self, other: "SampleStep") -> bool:
+        """Say whether both end in the same kind of error, however it is worded."""
+        kinds = {(step.error.partition(":")[0], step.deliberate) for step in (self, other)}
+        return bool(self.error) and len(kinds) == 1
+
 
 class _Report(Record):
     steps: list[SampleStep]

@@ -64,3 +64,68 @@ def test_a_sample_is_not_run_where_it_could_reach_something(run_fix, repo, model
     model.script(GIVE_UP, GIVE_UP)
     done = run_fix(FILES, "", task=WORDINGS["inline"])
     assert done.run.suspects and not any(suspect.in_sample for suspect in done.run.suspects)
+
+
+def far(result):
+    return f"```python\ndef far(n):\n    while n == 7:\n        pass\n    return {result}\n```"
+
+
+def test_a_rewrite_must_change_what_the_sample_gives_without_a_crash(run_fix, model):
+    model.native = False
+    replies = iter([far("100 // abs(n)"), far("100 // n + fee"), far("100 // n + 1")])
+    model.always(lambda body: next(replies) if "def far" in str(body) else "It is in `far`.")
+    done = run_fix(FILES, "rewrite", task="`far` is too cheap.\n\n    quote(50, True)\n")
+    results = [attempt.result for attempt in done.attempts if attempt.change]
+    assert "quote(50, True): It gives 2" in results[0] and "NameError" in results[1]
+    assert "100 // n + 1" in done.read("post/zones.py")
+    assert done.run.summary.endswith("`quote(50, True)` gave 2 and now gives 3.")
+
+
+def test_an_error_that_the_fix_raises_on_purpose_is_no_crash(run_fix, model):
+    model.native = False
+    guard = "if not n:\n        raise ValueError('empty')\n    while"
+    model.script(far("100 // n").replace("while", guard))
+    done = run_fix(FILES, "rewrite", task="`far` should refuse 0.\n\n    quote(0, True)\n")
+    assert "Raised in far at `return 100 // n`" in model.prompt(0)
+    assert done.run.summary.endswith("and now gives ValueError: empty.")
+
+
+def test_a_sample_that_crashes_in_two_functions_needs_both_mended(run_fix, model):
+    zones = "def near(n):\n    return 2 // n\n\n\ndef far(n):\n    return 100 // n\n"
+    fixed = zones.replace("// n", "// max(n, 1)")
+    model.native = False
+    model.always(lambda body: fixed.split("\n\n\n")["def far" in str(body)])
+    task = "No weight should count as one.\n\n    quote(0)\n    quote(0, True)\n"
+    done = run_fix(FILES | {"post/zones.py": zones}, "rewrite", task=task)
+    assert done.read("post/zones.py") == fixed and done.run.verdict.passes
+
+
+@pytest.mark.parametrize(
+    ("sample", "new", "told"),
+    [
+        ("quote(50, True)", "200 // 2 // n", "sample gives the same results as before."),
+        ("print(quote(50, True))", "200 // n", "gave 2 and now gives 4."),
+        ("price = quote(50, True)", "200 // n", "`price` gave 2 and now gives 4."),
+        ("[quote(50, True), object()]", "200 // 2 // n", "the same results as before."),
+    ],
+)
+def test_a_fix_that_no_test_shows_says_what_it_does_to_the_sample(
+    run_fix, model, sample, new, told
+):
+    model.script(call("edit_file", path="post/zones.py", old="100 // n", new=new))
+    model.always(call("finish", summary="Charge more"))
+    done = run_fix(FILES, "", task=f"It is too cheap.\n\n    {sample}\n")
+    assert done.outcome == "checked" and done.run.summary.endswith(told)
+
+
+def test_the_same_error_in_other_words_is_no_fix(run_fix, model):
+    def refusing(line):
+        return f"def far(n):\n    if not n:\n        {line}\n    return 100 // n\n"
+
+    zones = "def near(n):\n    return 2\n\n\n" + refusing("raise ValueError('empty')")
+    replies = iter([refusing("raise ValueError('no weight')"), refusing("return 0")])
+    model.native = False
+    model.always(lambda body: next(replies))
+    task = "`far` should give 0 for 0.\n\n    quote(0, True)\n"
+    done = run_fix(FILES | {"post/zones.py": zones}, "rewrite", task=task)
+    assert "return 0" in done.read("post/zones.py")

@@ -63,7 +63,7 @@ class ChangedSample:
         changes = self.sample.changes(tree)
         if unrun := [new for _, new in changes if new.error and not new.frames]:
             return list(map(_failure, unrun))
-        if changes:
+        if any(not old.raises_like(new) for old, new in changes):
             return []
         # An error from the project says most, and then a call's value.
         telling = max(steps, key=lambda s: (bool(s.frames), bool(s.value), "(" in s.code))

@@ -60,21 +60,37 @@ class LineQuestions:
             think=False,
         )
 
+    def is_answered(self, row: int, request: Request, text: str) -> bool:
+        rows = code_rows(_written(request, text, cut=True), self.passage.language)
+        return len(self._new(row, rows)) < len(rows)
+
     def read(self, row: int, request: Request, reply: Reply) -> Sample | None:
-        """Take what the model wrote in the row's place, until it goes back to the old code."""
         passage, wrong = self.passage, self.passage.rows[row]
-        begun = request.prefill.rstrip().count("\n") + 1
-        lines = reply.text.partition("\n```")[0].split("\n")[begun : -1 if reply.cut else None]
         try:
-            block = masker().restore("\n".join([*lines, ""]), decode(passage.data))
+            block = masker().restore(_written(request, reply.text, reply.cut), decode(passage.data))
         except StrayPlaceholder:
             return None
-        rows, later = code_rows(block, passage.language), [r.key for r in passage.rows[row + 1 :]]
-        if not rows or rows[0].key in later[:1]:
+        if not (new := self._new(row, code_rows(block, passage.language))):
             return None
-        more = takewhile(lambda r: r.width >= rows[0].width and r.key not in later, rows[1:])
-        hunks = Merge(passage.text, [wrong], block, [rows[0], *more], passage.language).hunks()
+        hunks = Merge(passage.text, [wrong], block, new, passage.language).hunks()
         return Sample([tuple(splice for hunk in hunks for splice in hunk)]) if hunks else None
+
+    def _new(self, row: int, rows: list[Row]) -> list[Row]:
+        """Take what the model wrote in the row's place, until it goes back to the old code."""
+        later = [old.key for old in self.passage.rows[row + 1 :]]
+        if not rows or rows[0].key in later[:1]:
+            return []
+        level = rows[0].width
+        more = takewhile(
+            lambda r: r.width > level or (r.width == level and r.key not in later), rows[1:]
+        )
+        return [rows[0], *more]
 
     def _code(self, row: Row) -> str:
         return self.passage.text[row.tokens[0].start : row.tokens[-1].end]
+
+
+def _written(request: Request, text: str, cut: bool) -> str:
+    """Return the whole lines of code that follow the prefill."""
+    begun = request.prefill.rstrip().count("\n") + 1
+    return "\n".join([*text.partition("\n```")[0].split("\n")[begun : -1 if cut else None], ""])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from git_reaper.locate.signals.tracing import Coverage, trace
 from git_reaper.model.gateway import PromptTooLong
@@ -133,14 +133,13 @@ class _Rewriting:
                     return
 
     def _verdicts(self) -> Iterator[tuple[Base, Verdict]]:
-        """A model that fails twice, or has nothing new to say, is asked for single lines too."""
+        """After each whole try that fails, the model is asked for single lines."""
         while self._calls_left and (options := [o for o in self._options if o.open]):
             self._calls_left -= 1
             option, known = max(options, key=lambda option: option.promise), len(self._options)
             if verdict := self._try(option):
                 yield option.base, verdict
-            weak = option.question.barren or self._limit - self._calls_left > 1
-            if weak and option.promise and self._model.continues and spare_runs(self._aim):
+            if option.promise and self._model.continues and spare_runs(self._aim):
                 for _ in range(LINES_IN_A_ROW):
                     if len(self._options) == known and (verdict := self._try_line(option)):
                         yield option.base, verdict
@@ -194,7 +193,8 @@ class _Rewriting:
             return None
         request = lines.request(row)
         with suppress(Miss, PromptTooLong):
-            if sample := lines.read(row, request, self._model.ask(request, "rewrite")):
+            reply = self._model.ask(request, "rewrite", partial(lines.is_answered, row, request))
+            if sample := lines.read(row, request, reply):
                 candidate = Candidate(self._store, self._aim, option.base, lines.passage, sample)
                 if self._key(candidate, sample.hunks) not in self._seen:
                     verdict, result = self._judged(candidate)
@@ -252,22 +252,22 @@ class _Rewriting:
         if finished and not only_asks:
             samples = read_samples(question.region, question.others, reply.text)
         edits = [(region.passage, sample) for region, sample in samples if sample.hunks]
-        bare_code = bool(samples) and "```" not in reply.text
         if not finished:
             self._barren(option, "The reply was cut off.")
-        elif not edits and not self._follow(option, request, reply, bare_code):
+        elif not edits and not self._follow(option, request, reply, bool(samples)):
             self._barren(
                 option, "The code came back unchanged." if samples else "The reply held no code."
             )
         return edits
 
-    def _follow(self, option: _Option, request: Request, reply: Reply, bare_code: bool) -> bool:
+    def _follow(self, option: _Option, request: Request, reply: Reply, copied: bool) -> bool:
         """Go on, in the same conversation, with the code that the reply names."""
         base, question = option.base, option.question
         wanted = labelled(reply.text, "Show")
+        bare_code = copied and "```" not in reply.text
         prose = "" if bare_code else reply.text.partition("```")[0].replace(self._subject, "")
         named = lookup.named_code(self._index, base.tree, wanted or prose, base.suspects)
-        if not wanted:  # a diagnosis also names the code that it was shown, and its class
+        if copied or not wanted:  # a diagnosis also names the code that it was shown, and its class
             shown = [region.passage.suspect for region in [question.region, *question.others]]
             named = [suspect for suspect in named if not any(map(suspect.overlaps, shown))]
         passages = [Passage(s, self._store.read(base.tree, s.path) or b"") for s in named]

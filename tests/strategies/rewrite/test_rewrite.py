@@ -5,7 +5,7 @@ import pytest
 from git_reaper.records.events import Checked
 from git_reaper.strategies.rewrite import drafts
 from tests.projects import BUGGY
-from tests.scripted import call
+from tests.scripted import Says, call
 
 PRICES = BUGGY["shop/prices.py"]
 FIXED = PRICES.replace("amount + discount", "amount - discount")
@@ -48,6 +48,42 @@ def test_unchanged_and_repeated_samples_run_no_test_and_later_tries_differ(run_f
     assert len({request["options"]["temperature"] for request in model.requests}) > 1
     # The snapshot, the wrong sample, and the last one whole and hunk by hunk.
     assert len({event.tree for event in done.project.journal.events(done.run.id, Checked)}) == 5
+
+
+def test_a_reply_is_ended_once_it_holds_the_fix(run_fix, model):
+    quoted = "The fault is in\n```python\nreturn amount + discount\n```\n" + "It adds. " * 40
+    model.script(Says(f"{quoted}\n{total('amount - discount')}\nThat is the fix.", hangs=True))
+    done = run_fix(BUGGY, "rewrite")
+    assert (done.outcome, done.read("shop/prices.py")) == ("verified", FIXED)
+
+
+def test_a_model_that_copies_is_asked_for_one_line_at_a_time(run_fix, model):
+    model.configure(protocol="openai", native=False)
+    lines = [
+        "    return amount + discount",
+        Says(" take it off\n    return amount * discount\n    print(amo", cut=True),
+        Says("    return amount - discount\n\n\ndef cheapest(prices):\n", endless="    return 0\n"),
+    ]
+
+    def line(body):
+        begun = body["messages"][-1]["content"]
+        return lines.pop(0) if "return amount + discount\n    # Fix" in begun else "\n"
+
+    model.script(Says(total("amount + discount"), endless="\nIt is as it should be, or not."))
+    model.always(line)
+    done = run_fix(BUGGY | {"shop/prices.py": PRICES.replace("\n", "\r\n")}, "rewrite")
+    assert (done.outcome, done.read("shop/prices.py")) == ("verified", FIXED.replace("\n", "\r\n"))
+    assert "24 == 10" in done.attempts[1].result and len(done.attempts) == 3
+    assert model.requests[1]["messages"][-1]["role"] == "assistant"
+
+
+def test_the_function_that_raised_the_error_can_be_mended_in_the_first_reply(run_fix, model):
+    source = "def check(key):\n    return len(key) > 4\n\n\n"
+    source += "def get(key):\n    return None if check(key) else key\n"
+    test = "from m import get\n\n\ndef test_get():\n    assert get(1) == 1\n"
+    model.script("```python\ndef check(key):\n    return len(str(key)) > 4\n```")
+    done = run_fix({"m.py": source, "test_m.py": test}, "rewrite")
+    assert done.outcome == "verified" and "len(str(key))" in done.read("m.py")
 
 
 TWO = {
