@@ -139,7 +139,10 @@ class Prover:
         return not self._holds(verdict, self._store.with_files(tree, {hunk.path: None}))
 
     def _holds(self, verdict: Verdict, tree: str) -> bool:
-        for whole in (False, True):
+        baseline = self._verifier.baseline
+        # Where starting the runner is most of a run, trying the targets first saves nothing.
+        targets_first = baseline.seconds > 2 * baseline.failing_seconds
+        for whole in (False, True) if targets_first else (True,):
             found = self._compare(tree, verdict.targets, whole)
             if {*found.cleared} != {*verdict.targets} or found.regressed:
                 return False
