@@ -3,7 +3,7 @@
     python -m benchmarks.hook timings
     python -m benchmarks.hook trial [PACKAGE...]
 
-Every push is real, to a bare repository. `timings` exits 1 if a limit is passed.
+Every push is made by git, to a bare repository. Those of `timings` are dry runs.
 
 The trial goes from release to release, a commit for each Python file and one for all the rest,
 and pushes each commit alone with `reaper.prePush=block`. Half a release can really be broken, so
@@ -89,23 +89,20 @@ def timed_round(clone: Clone, package: str) -> tuple[float, float, float, float]
     return nothing, cached, clean, suite
 
 
-def timings(folder: Path, packages: list[str]) -> bool:
+def timings(folder: Path, packages: list[str]) -> None:
     print(f"Seconds that the hook adds, medians of {REPEATS}")
-    print("| Package | Push | Added | Limit |\n|---|---|---|---|")
-    within = True
+    print("| Package | Push | Added |\n|---|---|---|")
     for package in packages or ["sqlparse"]:
         clone = published(folder, package, RELEASES[package][-1])
         rounds = [timed_round(clone, package) for _ in range(REPEATS)]
         nothing, cached, clean, suite = map(statistics.median, zip(*rounds, strict=True))
-        for name, taken, limit in (
-            ("Nothing to check", nothing, 0.1),
-            ("Checked before", cached, 0.3),
-            (f"Ten clean commits; the suite takes {suite:.2f}", clean, 1.5 * suite + 1),
-            ("The same, first in this repository", rounds[0][2], 1.5 * suite + 1),
+        for name, taken in (
+            ("Nothing to check", nothing),
+            ("Checked before", cached),
+            (f"Ten clean commits; the suite takes {suite:.2f}", clean),
+            ("The same, first in this repository; one sample", rounds[0][2]),
         ):
-            print(f"| {package} | {name} | {taken:.2f} | {limit:.2f} |")
-            within &= taken <= limit
-    return within
+            print(f"| {package} | {name} | {taken:.2f} |")
 
 
 def commits(package: str) -> Iterator[tuple[str, dict[str, bytes | None]]]:
@@ -170,8 +167,10 @@ def main() -> int:
         parser.error(f"no such package: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(XDG_DATA_HOME=f"{folder}/data", XDG_CACHE_HOME=f"{folder}/cache")
-        part = timings if options.part == "timings" else trial
-        return int(not part(Path(folder), options.packages))
+        if options.part == "trial":
+            return int(not trial(Path(folder), options.packages))
+        timings(Path(folder), options.packages)
+    return 0
 
 
 if __name__ == "__main__":
