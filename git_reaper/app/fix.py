@@ -8,7 +8,7 @@ from git_reaper.app.conflicts.series import make_resolved_series
 from git_reaper.app.lifecycle import fix_goal, live_run, new_run, note_interruption, open_context
 from git_reaper.app.locate import find_suspects
 from git_reaper.app.project import Project
-from git_reaper.app.proposals import better, outcome_of, with_lead_first
+from git_reaper.app.proposals import better, doubted, outcome_of, with_lead_first
 from git_reaper.app.review.next_version import keep_drops_out, starting_series
 from git_reaper.errors import ReaperError, UsageError
 from git_reaper.journal.recorder import Watcher
@@ -81,6 +81,9 @@ def _work(project: Project, context: RunContext, hint: str) -> None:
     except Stalled:
         stalled = True
     context.recorder.relax()
+    if run.proposal and run.proposal.verdict.passes and context.sample:
+        crash = context.sample.new_crash(run.proposal.verdict.tree)
+        run.proposal = doubted(goal, run.proposal, crash) if crash else run.proposal
     make_series(context)
     _conclude(context, stalled, explanation)
 
@@ -191,13 +194,15 @@ def _conclude(context: RunContext, stalled: bool, explanation: str) -> None:
     reasons = [verdict.summary if verdict else "No change was found."]
     if run.outcome is Outcome.STALLED:
         reasons.insert(0, "The model's steps stopped adding information.")
-    if verdict and verdict.passes and not verdict.targets and context.sample:
+    if verdict and verdict.passes and context.sample:
         reasons.append(context.sample.sentence(verdict.tree))
     if not run.outcome.succeeded:
         if context.model.absence:
             reasons.append(str(context.model.absence))
         elif not run.tried and not stalled:
-            reasons.append("Only the agent strategy works without a failing test.")
+            reasons.append(
+                "No test fails and no sample in the task runs, so use the agent strategy."
+            )
     if not run.series and (submodules := list(context.store.gitlinks(context.snapshot.tree))):
         reasons.append(
             f"Code in submodules ({listed(submodules)}) was not searched. "

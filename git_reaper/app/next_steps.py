@@ -34,6 +34,7 @@ def _steps(project: Project, run: Run, shown: bool) -> Steps:
 def _resuming(run: Run) -> Steps:
     if run.awaiting:
         yield "resume --install", "approve the dependency, and go on"
+        yield "resume --no-install", "go on without it"
     elif run.outcome in (Outcome.INTERRUPTED, Outcome.STALLED):
         yield "resume", "go on from here"
     elif run.outcome is Outcome.UNPROVEN and "agent" not in run.tried:

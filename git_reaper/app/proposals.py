@@ -1,6 +1,7 @@
 """Chooses among the strategies' proposals, and gives the run its outcome."""
 
-from git_reaper.records.goal import Goal
+from git_reaper.records.doubts import Doubt
+from git_reaper.records.goal import Goal, Origin
 from git_reaper.records.results import Outcome
 from git_reaper.records.series import Proposal
 from git_reaper.records.suspects import Suspect
@@ -11,11 +12,15 @@ def better(goal: Goal, best: Proposal | None, offered: Proposal) -> Proposal | N
     """Return the one to keep. Of two equals, the later has had more work."""
     if best and _only_endorses(offered, best):
         origin = best.origin.model_copy(update={"finished": offered.origin.finished})
-        verdict = decide_again(goal, best.verdict, origin)
-        return best.model_copy(update={"origin": origin, "verdict": verdict})
+        return _with_origin(goal, best, origin)
     if offered.verdict.unchanged or (best and _merit(goal, offered) < _merit(goal, best)):
         return best
     return offered
+
+
+def doubted(goal: Goal, proposal: Proposal, doubt: Doubt) -> Proposal:
+    origin = proposal.origin.model_copy(update={"doubts": [*proposal.origin.doubts, doubt]})
+    return _with_origin(goal, proposal, origin)
 
 
 def outcome_of(best: Proposal | None, stalled: bool) -> Outcome:
@@ -52,3 +57,8 @@ def _merit(goal: Goal, proposal: Proposal) -> tuple[int, ...]:
         not verdict.regressed,
         len(verdict.cleared) - len(verdict.regressed) if goal.targets else 0,
     )
+
+
+def _with_origin(goal: Goal, proposal: Proposal, origin: Origin) -> Proposal:
+    verdict = decide_again(goal, proposal.verdict, origin)
+    return proposal.model_copy(update={"origin": origin, "verdict": verdict})

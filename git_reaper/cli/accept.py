@@ -192,7 +192,9 @@ def _series(project: Project, prefix: str | None, verb: str) -> Run:
     if len(runs) == 1:
         return runs[0]
     if not interactive():
-        names = ", ".join(f"{run.id} ({shown_line(run.title, 40)})" for run in runs[:10])
+        names = ", ".join(
+            f"{run.id} ({run.outcome}: {shown_line(run.title, 40)})" for run in runs[:10]
+        )
         raise UsageError(f"Several series are waiting: {names}. Name one: `git reaper {verb} RUN`.")
     for number, run in enumerate(runs, 1):
         print(f"{number:>3}  {run.id}  {run.outcome}  {shown_line(run.title, 55)}", file=sys.stderr)

@@ -22,7 +22,7 @@ def fix(
     ] = None,
     strategy: Annotated[
         str,
-        Option(metavar="A,B", help="Of search, rewrite and agent. Default: all, in that order."),
+        Option(metavar="A,B", help="Of search, rewrite and agent. Default: those that suit."),
     ] = "",
     report: Annotated[
         str | None, Option("--from", metavar="RUN", help="Mend what this `check` report found.")

@@ -21,7 +21,7 @@ from git_reaper.records.results import Result
 from git_reaper.records.snapshots import Snapshot
 from git_reaper.records.suspects import Culprit, Suspect
 from git_reaper.records.text import one_line
-from git_reaper.verify.task_sample import task_sample, without_samples
+from git_reaper.verify.task_sample import task_sample, with_report, without_samples
 from git_reaper.verify.verifier import Verifier
 
 MOST_SUSPECTS = 10
@@ -86,7 +86,7 @@ class Locator:
 
     def _with_sample(self, by_words: list[Suspect]) -> list[Suspect]:
         """Rank again, if the task quotes code that can be run."""
-        verifier, task = self.verifier, self.task[:MOST_TEXT]
+        verifier, task = self.verifier, with_report(self.task, self.log)[:MOST_TEXT]
         if "(" not in task:  # then it calls nothing
             return by_words
         near = nearest_test_file(self.index, self.snapshot.tree, verifier.test_files(), by_words)

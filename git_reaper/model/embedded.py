@@ -146,7 +146,7 @@ def _variables(path: Path, window: int, key: str) -> dict[str, str]:
         # Those that never spin sleep between the steps of one token, and lose a quarter.
         "OMP_WAIT_POLICY": "PASSIVE",
         "GOMP_SPINCOUNT": "3000",
-        **os.environ,
+        **{name: value for name, value in os.environ.items() if name != "REAPER_API_KEY"},
         **{f"LLAMA_ARG_{name}": str(value) for name, value in options.items()},
         "LLAMA_API_KEY": key,
     }

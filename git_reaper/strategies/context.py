@@ -17,7 +17,7 @@ from git_reaper.settings import Settings
 from git_reaper.verify.baseline import Baseline
 from git_reaper.verify.conflicts import conflict_verifier
 from git_reaper.verify.reproduce import reproduce
-from git_reaper.verify.task_sample import TaskSample, task_sample
+from git_reaper.verify.task_sample import TaskSample, task_sample, with_report
 from git_reaper.verify.verifier import Verifier
 
 
@@ -65,4 +65,5 @@ class RunContext:
         if not any(suspect.in_sample for suspect in suspects):
             return None
         near = nearest_test_file(self.index, self.snapshot.tree, verifier.test_files(), suspects)
-        return task_sample(self.check_runner, verifier.baseline, near, self.task) if near else None
+        report = with_report(self.task, self.log)
+        return task_sample(self.check_runner, verifier.baseline, near, report) if near else None

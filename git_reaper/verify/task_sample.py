@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from git_reaper.checks.job import Job, Timeouts
@@ -12,6 +13,7 @@ from git_reaper.languages.source import syntax_of
 from git_reaper.languages.syntax import SAMPLE_REPORT
 from git_reaper.masking.masker import mask
 from git_reaper.records.base import Record
+from git_reaper.records.doubts import Doubt
 from git_reaper.records.results import Check, Frame, Result
 from git_reaper.records.text import encode, one_line, without_addresses
 from git_reaper.sandbox.mechanisms import UNCONFINED
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
 MOST_TEXT = 8000  # characters of the task
 SAMPLE_SECONDS = 2.0  # of CPU time; the stack of a sample that hangs says where
-MOST_TOLD = 3
+MOST_TOLD = 4
 
 
 class SampleStep(Record):
@@ -36,6 +38,11 @@ class SampleStep(Record):
     @property
     def crashes(self) -> bool:
         return bool(self.frames) and not self.deliberate
+
+    @property
+    def telling(self) -> bool:
+        """It is no import or literal, and no prose that happens to parse."""
+        return bool(self.frames) or (bool(self.value) and "(" in self.code)
 
     @property
     def result(self) -> str:
@@ -85,24 +92,54 @@ class TaskSample:
 
     def steps(self, tree: str) -> list[SampleStep]:
         if tree not in self._steps:
-            seconds = 10 * (self.baseline.failing_seconds + SAMPLE_SECONDS)
-            self._steps[tree] = self.run(self.job(tree, Timeouts(seconds, SAMPLE_SECONDS)))[1]
+            self._steps[tree] = self._fresh_steps(tree)
         return self._steps[tree]
+
+    @cached_property
+    def steady(self) -> bool:
+        """Results that hold a time or a random number say nothing about a change."""
+        tree = self.baseline.tree
+        return [s.result for s in self.steps(tree)] == [s.result for s in self._fresh_steps(tree)]
 
     def changes(self, tree: str) -> list[tuple[SampleStep, SampleStep]]:
         """Return the steps whose results differ, as on the snapshot and as on this tree."""
-        pairs = zip(self.steps(self.baseline.tree), self.steps(tree), strict=False)
-        return [(old, new) for old, new in pairs if old.result != new.result]
+        return [(old, new) for old, new in self._pairs(tree) if old.result != new.result]
+
+    def new_crash(self, tree: str) -> Doubt | None:
+        for old, new in self.changes(tree):
+            if new.crashes and not old.error:
+                return Doubt(kind="sample_crash", detail=f"{_quoted(new)} gives {_told(new)}")
+        return None
 
     def sentence(self, tree: str) -> str:
-        told = [
-            f"`{one_line(new.code, 80)}` gave {one_line(old.result, 100).rstrip('.')} "
-            f"and now gives {one_line(new.result, 100).rstrip('.')}"
-            for old, new in self.changes(tree)[:MOST_TOLD]
-        ]
-        if not told:
+        """Results that stay are told too, since one of them may be what the task complains of."""
+        if not (changes := self.changes(tree)):
             return "The task's sample gives the same results as before."
+        if not self.steady:
+            return "The task's sample gives other results on each run, so it shows nothing."
+        told = [
+            f"{_quoted(new)} gave {_told(old)} and now gives {_told(new)}" for old, new in changes
+        ]
+        same = (new for old, new in self._pairs(tree) if old.result == new.result)
+        told += [f"{_quoted(step)} still gives {_told(step)}" for step in same if step.telling]
+        if len(told) > MOST_TOLD:
+            told[MOST_TOLD:] = [f"and {len(told) - MOST_TOLD} more"]
         return f"In the task's sample, {'; '.join(told)}."
+
+    def _pairs(self, tree: str) -> list[tuple[SampleStep, SampleStep]]:
+        return list(zip(self.steps(self.baseline.tree), self.steps(tree), strict=False))
+
+    def _fresh_steps(self, tree: str) -> list[SampleStep]:
+        seconds = 10 * (self.baseline.failing_seconds + SAMPLE_SECONDS)
+        return self.run(self.job(tree, Timeouts(seconds, SAMPLE_SECONDS)))[1]
+
+
+def _quoted(step: SampleStep) -> str:
+    return f"`{one_line(step.code, 80)}`"
+
+
+def _told(step: SampleStep) -> str:
+    return one_line(step.result, 100).rstrip(".")
 
 
 def task_sample(
@@ -118,6 +155,11 @@ def task_sample(
     name = f"{neighbour.suite}::{made.name}"
     test = Result(id=name, status="failed", path=test_file, suite=neighbour.suite)
     return TaskSample(runner, baseline, check, test, made.code)
+
+
+def with_report(task: str, log: str) -> str:
+    """Text that was piped in may be a bug report. A long one is a log, whose code is no sample."""
+    return f"{task}\n\n{log}".strip("\n") if len(log) <= MOST_TEXT else task
 
 
 def without_samples(task: str) -> str:

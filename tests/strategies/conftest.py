@@ -20,12 +20,12 @@ class Fixed:
 
 @pytest.fixture
 def run_fix(repo):
-    def run(files, strategies, task="", test="python -m pytest -q", **flags):
+    def run(files, strategies, task="", test="python -m pytest -q", log="", **flags):
         repo.commit(files)
         project = open_project(repo.path)
         request = RunRequest(
             task=task, strategies=strategies.split(), flags={"test": [test], **flags}
         )
-        return Fixed(project, fix(project, request))
+        return Fixed(project, fix(project, request, log=log))
 
     return run

@@ -74,18 +74,23 @@ def test_a_rewrite_must_change_what_the_sample_gives_without_a_crash(run_fix, mo
     model.native = False
     replies = iter([far("100 // abs(n)"), far("100 // n + fee"), far("100 // n + 1")])
     model.always(lambda body: next(replies) if "def far" in str(body) else "It is in `far`.")
-    done = run_fix(FILES, "rewrite", task="`far` is too cheap.\n\n    quote(50, True)\n")
+    done = run_fix(
+        FILES, "rewrite", task="`far` is too cheap.\n\n    quote(1)\n    quote(50, True)\n"
+    )
     results = [attempt.result for attempt in done.attempts if attempt.change]
-    assert "quote(50, True): It gives 2" in results[0] and "NameError" in results[1]
+    assert (
+        "`quote(1)` gives 2; `quote(50, True)` gives 2" in results[0] and "NameError" in results[1]
+    )
     assert "100 // n + 1" in done.read("post/zones.py")
-    assert done.run.summary.endswith("`quote(50, True)` gave 2 and now gives 3.")
+    assert done.run.summary.count("`quote(50, True)` gave 2 and now gives 3") == 1
 
 
 def test_an_error_that_the_fix_raises_on_purpose_is_no_crash(run_fix, model):
     model.native = False
     guard = "if not n:\n        raise ValueError('empty')\n    while"
     model.script(far("100 // n").replace("while", guard))
-    done = run_fix(FILES, "rewrite", task="`far` should refuse 0.\n\n    quote(0, True)\n")
+    done = run_fix(FILES, "rewrite", log="`far` should refuse 0.\n\n    quote(0, True)\n")
+    assert "should refuse 0" in model.prompt(0)
     assert "Raised in far at `return 100 // n`" in model.prompt(0)
     assert done.run.summary.endswith("and now gives ValueError: empty.")
 
@@ -106,6 +111,8 @@ def test_a_sample_that_crashes_in_two_functions_needs_both_mended(run_fix, model
         ("quote(50, True)", "200 // 2 // n", "sample gives the same results as before."),
         ("print(quote(50, True))", "200 // n", "gave 2 and now gives 4."),
         ("price = quote(50, True)", "200 // n", "`price` gave 2 and now gives 4."),
+        ("quote(1); quote(50, True)", "200 // n", "now gives 4; `quote(1)` still gives 2."),
+        ("import time; quote(1, True), time.time()", "n and 100 // n", "so it shows nothing."),
         ("[quote(50, True), object()]", "200 // 2 // n", "the same results as before."),
     ],
 )
@@ -129,3 +136,14 @@ def test_the_same_error_in_other_words_is_no_fix(run_fix, model):
     task = "`far` should give 0 for 0.\n\n    quote(0, True)\n"
     done = run_fix(FILES | {"post/zones.py": zones}, "rewrite", task=task)
     assert "return 0" in done.read("post/zones.py")
+
+
+def test_a_proven_patch_that_makes_the_sample_crash_is_in_doubt(run_fix, model):
+    test = "from post import quote\n\n\ndef test_far():\n    assert quote(50, True) == 4\n"
+    edit = call("edit_file", path="post/zones.py", old="100 // n", new="4 if n > 30 else None + n")
+    model.script(edit, call("write_file", path="tests/test_far.py", content=test))
+    model.always(call("finish", summary="Charge more"))
+    done = run_fix(FILES, "", task="It is too cheap.\n\n    quote(50, True)\n    quote(25, True)\n")
+    assert "sample crash: `quote(25, True)` gives TypeError" in model.prompt(-1)
+    assert done.outcome == "unproven" and done.run.verdict.cleared
+    assert [doubt.kind for doubt in done.run.verdict.doubts] == ["sample_crash"]

@@ -150,7 +150,7 @@ class Fixing:
         self.instructions = f"{prompts.FIX}\n{prompts.BATCH}" if several_calls else prompts.FIX
         self.done = False
         self._state = state
-        self._verifier = context.verifier
+        self._verifier, self._sample = context.verifier, context.sample
         self._command_timeout = context.settings.command_timeout
         self._verdict: Verdict | None = None
         self._seconds = 0.0  # what the latest checks after a reply took
@@ -342,7 +342,9 @@ class Fixing:
         unrun = any(doubt.kind in UNRUN_TESTS for doubt in verdict.doubts)
         if unrun or (verdict.doubts and self._verifier.targets):
             return f"{evidence}\n{_about_doubts(verdict)}"
-        return ""
+        crash = self._sample.new_crash(state.tree) if self._sample else None
+        state.scratch.checkout(state.tree)
+        return crash.sentence if crash else ""
 
     def _report(self, state: AgentState, verdict: Verdict, room: int) -> Observation:
         advice = prompts.ALL_PASS if verdict.outcome is Outcome.VERIFIED and not self.done else ""

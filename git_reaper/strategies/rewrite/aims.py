@@ -8,7 +8,7 @@ from git_reaper.records.results import Outcome, Result, Verdict
 from git_reaper.records.text import one_line
 from git_reaper.strategies.candidates import judge
 from git_reaper.verify.comparison import ReportPair
-from git_reaper.verify.task_sample import SampleStep, TaskSample
+from git_reaper.verify.task_sample import MOST_TOLD, SampleStep, TaskSample
 from git_reaper.verify.verifier import Verifier
 
 REWRITTEN = Origin(strategy="rewrite")
@@ -65,9 +65,13 @@ class ChangedSample:
             return list(map(_failure, unrun))
         if any(not old.raises_like(new) for old, new in changes):
             return []
-        # An error from the project says most, and then a call's value.
-        telling = max(steps, key=lambda s: (bool(s.frames), bool(s.value), "(" in s.code))
-        return [_failure(telling)]
+        # Only the task says which of these results is the wrong one.
+        told = [step for step in steps if step.telling][-MOST_TOLD:] or steps[-1:]
+        if len(told) == 1:
+            return [_failure(told[0])]
+        message = "; ".join(f"`{one_line(s.code)}` gives {one_line(s.result)}" for s in told)
+        frames = next((step.frames for step in told if step.frames), [])
+        return [Result(id="the report's code", status="failed", message=message, frames=frames)]
 
 
 Aim = FailingTests | ChangedSample

@@ -39,6 +39,7 @@ from git_reaper.strategies.rewrite.questions import Question, labelled
 from git_reaper.strategies.rewrite.regions import Passage, Region, regions_of
 from git_reaper.strategies.rewrite.rows import code_rows, flat
 from git_reaper.strategies.rewrite.samples import Sample, read_samples
+from git_reaper.verify.task_sample import with_report
 
 MOST_CALLS = 8  # since the last progress, before `agent` takes over
 MOST_CALLS_ALONE = 20
@@ -57,7 +58,7 @@ def propose(context: RunContext, given: StrategyInput) -> Iterator[Proposal]:
     suspects = own_suspects(verifier, context.run.suspects)
     aim: Aim = FailingTests(verifier, context.check_runner)
     if not verifier.failures:
-        if not context.sample:
+        if not (context.sample and context.sample.steady):
             return
         aim = ChangedSample(verifier, context.sample)
         suspects = [suspect for suspect in suspects if suspect.in_sample]
@@ -116,7 +117,8 @@ class _Rewriting:
         self._store, self._index, self._recorder = context.store, context.index, context.recorder
         self._verifier, self._aim = context.verifier, aim
         self._model, self._temperature = context.model, context.settings.temperature
-        self._task = "" if self._verifier.goal.whole_task else context.task
+        report = with_report(context.task, "" if self._verifier.failures else context.log)
+        self._task = "" if self._verifier.goal.whole_task else report
         self._coverage = coverage
         self._seen: dict[object, str] = {}  # what came of each version of a passage
         self._limit = self._calls_left = limit
