@@ -14,6 +14,7 @@ from git_reaper.model import embedded, speed
 from git_reaper.settings import Settings
 from tests.model.samples import alive, asking
 from tests.projects import eventually
+from tests.scripted import ScriptedModel
 
 TINY = Path(os.environ.get("REAPER_TEST_MODELS", ""), "templates/qwen3-coder.gguf").resolve()
 needs_model = pytest.mark.skipif(
@@ -79,4 +80,11 @@ def test_doctor_recommends_one_only_where_hardware_lies_idle(tmp_path, monkeypat
     program(tmp_path, "nvidia-smi", "")
     program(tmp_path, "llama-server", "")
     assert "NVIDIA GPU" in advice() and f"If {tmp_path}/llama-server is built" in advice()
-    assert advice(engine="llama-server") == f"{tmp_path}/llama-server"
+    assert advice(engine="llama-server") == f"{tmp_path}/llama-server (found, not started)"
+
+
+def test_doctor_says_that_a_server_takes_its_place():
+    with ScriptedModel() as model:
+        found = list(doctor._model(Settings(endpoint=model.url, engine="llama-server")))
+    [engine] = [diagnosis for diagnosis in found if diagnosis.topic == "engine"]
+    assert engine.status == "note" and "is not used" in engine.text

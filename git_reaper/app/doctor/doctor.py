@@ -88,6 +88,9 @@ def _model(settings: Settings) -> Iterator[Diagnosis]:
             text = "An empty request was not refused for its address or key. No prompt was tried."
             yield Diagnosis(topic="access", text=text)
         yield from (_window(info.window, settings), _tools(info, server.recognised))
+        if settings.engine:
+            text = "reaper.engine is not used, since a server has the model."
+            yield Diagnosis.note("engine", text, "To use it, set reaper.model to a GGUF file.")
     else:
         yield from _embedded(settings)
         yield from _guarded("engine", _engine(settings))
@@ -110,7 +113,7 @@ def _embedded(settings: Settings) -> Iterator[Diagnosis]:
 
 def _engine(settings: Settings) -> Iterator[Diagnosis]:
     if command := embedded.own_command(settings):
-        yield Diagnosis(topic="engine", text=command[0])
+        yield Diagnosis(topic="engine", text=f"{command[0]} (found, not started)")
     elif hardware := unused_hardware():
         text = (
             f"The embedded engine does not use this machine's {hardware}. "
