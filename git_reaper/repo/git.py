@@ -27,10 +27,11 @@ class GitFailed(EnvironmentFault):
         self.output = decode(stderr).strip()
         lines = self.output.splitlines() or [f"exit status {status}"]
         errors = (line for line in lines if line.startswith(("fatal: ", "error: ")))
-        self.reason = one_line(next(errors, lines[-1]), 300).removeprefix("fatal: ").rstrip(".")
+        first = one_line(next(errors, lines[-1]), 300)
+        self.complaint = first.removeprefix("fatal: ").rstrip(".")  # git's words, with no remedy
         command = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
         remedy = "Check the repository with `git status`, and the disk's free space."
-        super().__init__(f"git {command} failed: {self.reason}. {remedy}")
+        super().__init__(f"git {command} failed: {self.complaint}. {remedy}")
 
 
 def environment() -> dict[str, str]:

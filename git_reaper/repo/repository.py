@@ -64,10 +64,10 @@ class Repository:
             return cls._located(folder, env)
         except GitFailed as error:
             remedy = "Run this in a project's work tree, or start one with `git init`."
-            if "dubious ownership" in error.reason:
+            if "dubious ownership" in error.complaint:
                 remedy = "If you trust it, add it to git's safe.directory setting."
             raise UsageError(
-                f"No git work tree can be used here: {error.reason}. {remedy}"
+                f"No git work tree can be used here: {error.complaint}. {remedy}"
             ) from None
 
     def submodule(self, path: str) -> Self | None:

@@ -17,6 +17,12 @@ def test_no_repository(tmp_path):
     assert_refused(Repo(tmp_path).reaper("fix"), 2, "git init")
 
 
+def test_a_repository_of_another_user_gets_one_remedy(repo, monkeypatch):
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    done = repo.reaper("list")
+    assert_refused(done, 2, f"here: detected dubious ownership in repository at '{repo.path}'. If")
+
+
 def test_no_commit(repo):
     assert_refused(repo.reaper("fix"), 2, "commit")
 

@@ -63,4 +63,4 @@ def _commit(store: Store, parent: str, draft: CommitDraft, signing: bool) -> str
         if not signing:
             raise
         remedy = "Nothing was changed. Get `git commit -S` working, and try again."
-        raise Refusal(f"The commit could not be signed: {error.reason}. {remedy}") from error
+        raise Refusal(f"The commit could not be signed: {error.complaint}. {remedy}") from error

@@ -59,7 +59,7 @@ def locked_head(repository: Repository, move: Move) -> Iterator[Callable[[], Non
         if (repository.branch(), repository.head()) != (move.branch, old):
             raise Refusal("Your branch moved meanwhile, so nothing was changed. Try again.")
         if not prepared:
-            reason = GitFailed(args, 1, process.communicate()[1]).reason
+            reason = GitFailed(args, 1, process.communicate()[1]).complaint
             raise Locked(f"Git will not move your branch: {reason}. Put that right, and try again.")
         yield lambda: _finish(process, args, b"commit\n")
 

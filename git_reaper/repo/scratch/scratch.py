@@ -122,7 +122,7 @@ class Scratch:
                     raise
                 return self._matches(["-E", *rest], limit)
         except GitFailed as error:
-            raise UsageError(f"Cannot search: {error.reason}. Correct the pattern.") from None
+            raise UsageError(f"Cannot search: {error.complaint}. Correct the pattern.") from None
 
     def count_matches(self, words: Sequence[str]) -> dict[str, int]:
         """Return how many lines of each file hold any of the words, in either case."""
