@@ -70,6 +70,8 @@ def home(tmp_path_factory, monkeypatch, dead_endpoint):
     monkeypatch.setenv("RUSTUP_HOME", os.environ.get("RUSTUP_HOME", str(REAL_HOME / ".rustup")))
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # The plugins that are installed for this suite would slow each start of a project's tests.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     (folder / ".gitconfig").write_text(GIT_CONFIG.format(endpoint=dead_endpoint))
     forget_secrets()

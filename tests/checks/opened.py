@@ -61,8 +61,6 @@ class OpenProject:
 
 @contextmanager
 def project_of(repo, task="", targets=(), **flags):
-    if "-n " not in str(flags):  # the plugins that are installed here slow each start
-        flags["env"] = ["PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"]
     project = open_project(repo.path)
     run = new_run(project, "check", RunRequest(task=task, targets=list(targets), flags=flags))
     with reopen_context(project, run) as context:

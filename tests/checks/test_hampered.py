@@ -69,7 +69,6 @@ def test_a_stored_skip_is_looked_at_again_once_the_user_has_the_variable(repo, m
 
 def test_doctor_says_ok_only_once_the_cause_is_mended(repo, secrets):
     repo.commit({"test_a.py": SIGNED.partition("@pytest.mark.skipif(True")[0]})
-    repo.git("config", "reaper.env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
 
     def diagnosis():
         project = open_project(repo.path)

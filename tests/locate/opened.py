@@ -7,7 +7,7 @@ from git_reaper.app.locate import find_suspects
 from git_reaper.app.opening import open_project
 from git_reaper.records.runs import RunRequest
 
-PYTEST = "python -m pytest -q -p no:cacheprovider -p no:hypothesispytest -p no:xdist"
+PYTEST = "python -m pytest -q -p no:cacheprovider"
 
 
 @contextmanager

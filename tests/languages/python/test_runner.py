@@ -58,7 +58,7 @@ def test_results_have_values_frames_and_lines(repo):
     [
         f"env PYTHONPATH=. {sys.executable} -m pytest -q --deselect=nothing tests",
         "cd tests && PYTHONPATH=.. pytest -x --tb=no",
-        "python -m pytest -n 2",
+        "python -m pytest -p xdist -n 2",
         "make test",
         "make isolated",
     ],
